@@ -33,7 +33,7 @@ func TestALockErrorNamesTheHolderAndTheNextMove(t *testing.T) {
 		holder.Await("raj is waiting")
 
 		holder.SignalGroup(syscall.SIGKILL)
-		id := s.ana.AwaitVerdict(state, dead).GetId()
+		id := s.ana.AwaitVerdict(s.state, dead).GetId()
 		check(raj, "-json", "DEAD", "Next: tfwho unlock "+id)
 		check(raj.With("TFWHO_SERVER=http://"+rig.FreeAddress(t)), "-input=false", "state-lock-held")
 	})
@@ -75,9 +75,9 @@ func TestAWaiterFollowsAnUnwrappedHolder(t *testing.T) {
 func TestForceUnlockIsHeldBackOnALiveLock(t *testing.T) {
 	onEachEngine(t, quick, func(t *testing.T, s *scene) {
 		run := s.atPrompt()
-		id := s.ana.Lock(state).GetId()
+		id := s.ana.Lock(s.state).GetId()
 		s.ana.Run(s.engine, "force-unlock", "-force", id).Want(4, "ALIVE", "TFWHO_INSIST=1 tfwho "+s.engine+" force-unlock -force "+id)
-		if s.ana.Lock(state) == nil {
+		if s.ana.Lock(s.state) == nil {
 			t.Fatal("the lock was removed")
 		}
 		s.ana.With("TFWHO_INSIST=1").Run(s.engine, "force-unlock", "-force", id).Want(0, "ALIVE", "successfully unlocked")
@@ -85,7 +85,7 @@ func TestForceUnlockIsHeldBackOnALiveLock(t *testing.T) {
 		run.SignalGroup(syscall.SIGKILL)
 
 		s.atPrompt().SignalGroup(syscall.SIGKILL)
-		id = s.ana.AwaitVerdict(state, dead).GetId()
+		id = s.ana.AwaitVerdict(s.state, dead).GetId()
 		s.ana.Run(s.engine, "force-unlock", "-force", id).Want(0, "DEAD", "successfully unlocked")
 	})
 }

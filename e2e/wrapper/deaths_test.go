@@ -16,9 +16,9 @@ import (
 func TestWrapperAndEngineKilled(t *testing.T) {
 	onEachEngine(t, quick, func(t *testing.T, s *scene) {
 		run := s.atPrompt()
-		s.ana.AwaitVerdict(state, alive)
+		s.ana.AwaitVerdict(s.state, alive)
 		run.SignalGroup(syscall.SIGKILL)
-		s.ana.AwaitVerdict(state, dead)
+		s.ana.AwaitVerdict(s.state, dead)
 		s.ana.Run("unlock", "--reason", "run died", "--yes").Want(0)
 		s.ana.Run(s.engine, "plan").Want(0)
 		s.awaitQuiet(s.ana)
@@ -33,13 +33,13 @@ func TestEngineKilledMidApply(t *testing.T) {
 		run := s.midApply()
 		kill(s.enginePID())
 		run.Wait().Want(-1, "tfwho recover")
-		lock := s.ana.AwaitVerdict(state, lingering)
+		lock := s.ana.AwaitVerdict(s.state, lingering)
 		wantText(t, strings.Join(lock.GetEvidence(), "\n"), "sh", "terraform_data.slow")
 		if left := lock.GetRun().GetStatus().GetLeftovers(); len(left) != 1 || left[0].GetName() != "sh" {
 			t.Errorf("leftovers: %v", left)
 		}
 		s.letGo()
-		s.ana.AwaitVerdict(state, dead)
+		s.ana.AwaitVerdict(s.state, dead)
 	})
 }
 
@@ -48,7 +48,7 @@ func TestReleasingALingeringLockEndsItsProvider(t *testing.T) {
 	s := newScene(t, "terraform", slow+`resource "null_resource" "n" { depends_on = [terraform_data.slow] }`)
 	s.midApply()
 	kill(s.enginePID())
-	left := s.ana.AwaitVerdict(state, lingering).GetRun().GetStatus().GetLeftovers()
+	left := s.ana.AwaitVerdict(s.state, lingering).GetRun().GetStatus().GetLeftovers()
 	s.ana.Run("unlock", "--reason", "run died", "--yes").Want(0)
 	if len(left) != 2 {
 		t.Errorf("want a provider and a provisioner, got %v", left)
@@ -70,9 +70,9 @@ func TestWrapperKilled(t *testing.T) {
 		run := s.midApply()
 		run.Signal(syscall.SIGKILL)
 		run.Wait()
-		s.ana.AwaitVerdict(state, alive)
+		s.ana.AwaitVerdict(s.state, alive)
 		s.letGo()
-		s.ana.AwaitLock(state, "gone", nil)
+		s.ana.AwaitLock(s.state, "gone", nil)
 		wantText(t, s.storedState(), `"noisy"`)
 		s.awaitQuiet(s.ana)
 		s.ana.Run("recover").Want(0, "No unacknowledged apply")
@@ -84,9 +84,9 @@ func TestTerminalClosed(t *testing.T) {
 		shell := openShell(t, s.ana)
 		shell.press("$TFWHO " + s.engine + " apply -auto-approve\n")
 		s.awaitWorking()
-		s.ana.AwaitBound(state)
+		s.ana.AwaitBound(s.state)
 		shell.master.Close()
-		if signal := s.ana.AwaitVerdict(state, dead).GetRun().GetStatus().GetExitSignal(); signal != 0 && signal != int32(syscall.SIGHUP) {
+		if signal := s.ana.AwaitVerdict(s.state, dead).GetRun().GetStatus().GetExitSignal(); signal != 0 && signal != int32(syscall.SIGHUP) {
 			t.Errorf("it died of signal %d", signal)
 		}
 	})
@@ -103,7 +103,7 @@ func TestSecondCtrlC(t *testing.T) {
 		run.Wait().Want(1, "Two interrupts received", "tfwho recover")
 		s.letGo()
 		// It gave up on a backend too slow to save or unlock.
-		if !s.ana.AwaitVerdict(state, dead).GetRun().GetStatus().GetStateMayBeIncomplete() {
+		if !s.ana.AwaitVerdict(s.state, dead).GetRun().GetStatus().GetStateMayBeIncomplete() {
 			t.Error("the state is not said to be incomplete")
 		}
 	})
@@ -116,7 +116,7 @@ func TestCredentialsExpired(t *testing.T) {
 		expired.Store(true)
 		s.letGo()
 		run.Wait().Want(1, "Error releasing the state lock", "tfwho recover")
-		s.ana.AwaitVerdict(state, dead)
+		s.ana.AwaitVerdict(s.state, dead)
 		expired.Store(false)
 		s.ana.Run("recover").Want(0, "state push "+s.path("errored.tfstate"))
 	})
@@ -129,17 +129,17 @@ func TestWitnessKilledToo(t *testing.T) {
 		kill(s.ana.Witnesses()...)
 		s.awaitQuiet(s.ana)
 		s.ana.Run("locks").Want(0)
-		if s.awaitQuiet(s.ana); s.ana.Lock(state).GetVerdict() == dead {
+		if s.awaitQuiet(s.ana); s.ana.Lock(s.state).GetVerdict() == dead {
 			t.Fatal("a run that had only lost its witness was called dead")
 		}
 		run.SignalGroup(syscall.SIGKILL)
 		run.Wait()
-		if s.ana.Lock(state).GetVerdict() == dead {
+		if s.ana.Lock(s.state).GetVerdict() == dead {
 			t.Fatal("called dead with nobody to say so")
 		}
 		rig.Eventually(t, "a later command reports the death", func() bool {
 			s.ana.Run("locks").Want(0)
-			return s.ana.Lock(state).GetVerdict() == dead
+			return s.ana.Lock(s.state).GetVerdict() == dead
 		})
 		s.ana.Run("recover").Want(0, "to = terraform_data.quick")
 	})
@@ -154,7 +154,7 @@ func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
 		kill(s.enginePID())
 		run.Wait().Want(-1)
 		s.StartDaemon()
-		s.ana.AwaitVerdict(state, dead)
+		s.ana.AwaitVerdict(s.state, dead)
 	})
 }
 
@@ -165,12 +165,12 @@ func TestNetworkLostAndBack(t *testing.T) {
 	direct := s.ana
 	s.ana = s.ana.With("TFWHO_SERVER=" + vpn.url)
 	released := s.midApply()
-	const otherState = state + ".other"
-	patient := s.ana.In(s.Project(rig.Program(t, "tofu"), key+".other", quick)).Start("tofu", "apply")
+	otherState := s.state + ".other"
+	patient := s.ana.In(s.Project(rig.Program(t, "tofu"), s.key+".other", quick)).Start("tofu", "apply")
 	s.ana.AwaitBound(otherState)
 
 	vpn.set(true)
-	s.ana.AwaitVerdict(state, silent)
+	s.ana.AwaitVerdict(s.state, silent)
 	s.ana.AwaitVerdict(otherState, silent)
 	direct.Run("unlock", "--reason", "laptop is in a bag", "--yes").Want(0)
 	vpn.set(false)

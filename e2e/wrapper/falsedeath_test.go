@@ -21,7 +21,7 @@ import (
 func (s *scene) wantUnproven(person stage.Person) {
 	s.t.Helper()
 	s.awaitQuiet(person)
-	lock := person.AwaitLock(state, "read again", func(lock *pb.Lock) bool { return !lock.GetAwaitingRead() })
+	lock := person.AwaitLock(s.state, "read again", func(lock *pb.Lock) bool { return !lock.GetAwaitingRead() })
 	if lock.GetVerdict() != unknown {
 		s.t.Fatalf("the lock is %v: %v", lock.GetVerdict(), lock.GetEvidence())
 	}
@@ -44,8 +44,8 @@ func (s *scene) putLock(created time.Time) {
 	})
 	rig.Must(s.t, err)
 	// Deleted first, or the rig would keep the old object's checksum.
-	s.S3.Delete(s.t, key+".tflock")
-	s.S3.Put(s.t, key+".tflock", lock)
+	s.S3.Delete(s.t, s.key+".tflock")
+	s.S3.Put(s.t, s.key+".tflock", lock)
 }
 
 func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
@@ -56,7 +56,7 @@ func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
 		waiter.SignalGroup(syscall.SIGSTOP)
 
 		// Every field of this holder's lock matches the waiter.
-		s.S3.Delete(s.t, key+".tflock")
+		s.S3.Delete(s.t, s.key+".tflock")
 		holder := s.bare("apply")
 		holder.Await(prompt)
 		waiter.SignalGroup(syscall.SIGKILL)
@@ -86,7 +86,7 @@ func TestARunWithoutLockingIsNotTheHolder(t *testing.T) {
 			s.bare("apply", "-var", "asked=1").Await(prompt)
 			run.Type("1\n")
 			run.Await("Only 'yes' will be accepted")
-			s.ana.AwaitLock(state, "seen", func(*pb.Lock) bool { return true })
+			s.ana.AwaitLock(s.state, "seen", func(*pb.Lock) bool { return true })
 			if name != "shim" {
 				run.Await("-lock=false, but " + stage.Who(t) + " holds the lock")
 			}
@@ -128,12 +128,12 @@ func TestALaunchersDeathIsNotTheEngines(t *testing.T) {
 	run := s.ana.With(script(t, s.ana, "terraform", launcher)).Start("terraform", "apply", "-auto-approve")
 	s.awaitWorking()
 	s.awaitRun("applying", func(status *pb.RunStatus) bool { return status.GetHolding() })
-	s.ana.AwaitVerdict(state, alive)
+	s.ana.AwaitVerdict(s.state, alive)
 	kill(s.ana.Processes(func(args []string) bool { return args[0] == "bash" })...)
 	run.Wait().Want(-1)
-	s.ana.AwaitVerdict(state, unknown)
+	s.ana.AwaitVerdict(s.state, unknown)
 	s.letGo()
-	s.ana.AwaitLock(state, "gone", nil)
+	s.ana.AwaitLock(s.state, "gone", nil)
 	wantText(t, s.storedState(), `"slow"`)
 }
 
@@ -147,7 +147,7 @@ resource "terraform_data" "slow" {
   }
 }`)
 	run := s.ana.Start("terraform", "apply", "-auto-approve")
-	s.ana.AwaitBound(state)
+	s.ana.AwaitBound(s.state)
 	var second []int
 	rig.Eventually(t, "the second engine runs", func() bool {
 		second = s.ana.Processes(func(args []string) bool { return len(args) > 1 && args[1] == "console" })
@@ -159,9 +159,9 @@ resource "terraform_data" "slow" {
 	kill(slices.DeleteFunc(s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == "terraform" }),
 		func(pid int) bool { return slices.Contains(second, pid) })...)
 	run.Wait().Want(-1)
-	wantText(t, strings.Join(s.ana.AwaitVerdict(state, unknown).GetEvidence(), " "), "may still be running")
+	wantText(t, strings.Join(s.ana.AwaitVerdict(s.state, unknown).GetEvidence(), " "), "may still be running")
 	kill(second...)
-	s.ana.AwaitVerdict(state, dead)
+	s.ana.AwaitVerdict(s.state, dead)
 }
 
 func TestAnUntrustedTokenProvesNothing(t *testing.T) {

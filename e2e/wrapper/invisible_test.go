@@ -189,7 +189,7 @@ func TestAFullDiskCostsNothing(t *testing.T) {
 	full := s.ana.Bare("sh", "-c", `trap "" XFSZ; ulimit -f 0; exec "$0" terraform apply`, stage.Binary(t, "tfwho"))
 	run := stage.Launch(t, full)
 	run.Await(prompt)
-	s.ana.AwaitBound(state)
+	s.ana.AwaitBound(s.state)
 	run.Type("yes\n")
 	if result := run.Wait().Want(0, "Apply complete!"); result.Stderr != "" {
 		t.Error(result.Stderr)
@@ -204,7 +204,7 @@ func TestAStoppedOrKilledWitnessHoldsNothingUp(t *testing.T) {
 	}{{syscall.SIGKILL, "apply"}, {syscall.SIGSTOP, "destroy"}} {
 		run := s.ana.Start("tofu", c.verb)
 		run.Await(prompt)
-		s.ana.AwaitBound(state)
+		s.ana.AwaitBound(s.state)
 		rig.Must(t, syscall.Kill(s.ana.Witnesses()[0], c.signal))
 		run.Type("yes\n")
 		run.Wait().Want(0, "complete! Resources: 1")
@@ -224,5 +224,5 @@ func TestAReaderThatLeavesDoesNotStrandTheLock(t *testing.T) {
 	command.Stdout, command.WaitDelay = writer, time.Second
 	rig.Must(t, command.Run())
 	wantText(t, s.storedState(), `"quick"`)
-	s.ana.AwaitLock(state, "gone", nil)
+	s.ana.AwaitLock(s.state, "gone", nil)
 }

@@ -33,8 +33,8 @@ func TestChdirWorkspacesAndDataDir(t *testing.T) {
 		chdir := "-chdir=" + filepath.Base(s.ana.Dir)
 		rig.Must(t, os.Rename(s.path(".terraform"), s.path("elsewhere")))
 		outside.Run(s.engine, chdir, "workspace", "new", "blue").Want(0)
-		s.wantProvable(outside.Start(s.engine, chdir, "apply"), stage.State("env:/blue/"+key))
-		s.wantProvable(outside.With("TF_WORKSPACE=default").Start(s.engine, chdir, "apply"), state)
+		s.wantProvable(outside.Start(s.engine, chdir, "apply"), stage.State("env:/blue/"+s.key))
+		s.wantProvable(outside.With("TF_WORKSPACE=default").Start(s.engine, chdir, "apply"), s.state)
 	})
 }
 
@@ -43,7 +43,7 @@ func TestASavedPlanAppliedWithJSONOutput(t *testing.T) {
 		s.ana.Run(s.engine, "plan", "-out=saved").Want(0)
 		run := s.ana.With("TF_CLI_ARGS_apply=-json").Start(s.engine, "apply", "saved")
 		run.Await("Provisioning with")
-		inFlight := s.wantProvable(run, state).GetRun().GetStatus().GetResources().GetInFlight()
+		inFlight := s.wantProvable(run, s.state).GetRun().GetStatus().GetResources().GetInFlight()
 		if len(inFlight) != 1 || inFlight[0] != "terraform_data.slow" {
 			t.Errorf("in flight: %v", inFlight)
 		}
@@ -55,11 +55,11 @@ func TestAStateCommandIsAliveButNeverProvenDead(t *testing.T) {
 	s.ana.Run("terraform", "apply", "-auto-approve").Want(0)
 	s.ana.Run("terraform", "state", "mv", "terraform_data.quick", "terraform_data.moved").Want(0, "Successfully moved")
 	edited := strings.ReplaceAll(s.storedState(), "terraform.io/builtin/terraform", "example.test/a/old")
-	s.S3.Delete(t, key)
-	s.S3.Put(t, key, []byte(edited))
+	s.S3.Delete(t, s.key)
+	s.S3.Put(t, s.key, []byte(edited))
 	run := s.ana.Start("terraform", "state", "replace-provider", "example.test/a/old", "example.test/a/new")
 	run.Await(prompt)
-	s.ana.AwaitVerdict(state, alive)
+	s.ana.AwaitVerdict(s.state, alive)
 	run.SignalGroup(syscall.SIGKILL)
 	s.wantUnproven(s.ana)
 }
@@ -75,7 +75,7 @@ output "o" { value = var.v }`)
 	s.ana = s.ana.With("SOME_TOKEN=" + secret)
 	s.midApply("-var", "v="+secret)
 
-	reported := protojson.Format(s.ana.Lock(state).GetRun())
+	reported := protojson.Format(s.ana.Lock(s.state).GetRun())
 	wantText(t, reported, `"feature"`, s.ana.Dir)
 	entries, _ := filepath.Glob(filepath.Join(s.ana.Home(), ".tfwho", "journal", "*.run"))
 	journal, err := os.ReadFile(entries[0])
@@ -105,7 +105,7 @@ func TestLinksAndShims(t *testing.T) {
 	start := func(person stage.Person) *stage.Process {
 		return stage.Launch(t, person.Bare("sh", "-c", "exec terraform apply"))
 	}
-	s.wantProvable(start(linked), state)
+	s.wantProvable(start(linked), s.state)
 
 	for _, body := range []string{
 		// A version manager that has the engine, as tfenv does.
@@ -116,7 +116,7 @@ func TestLinksAndShims(t *testing.T) {
 		"exec " + tfwho + ` terraform "$@"`,
 	} {
 		shimmed := s.ana.With(script(t, s.ana, "terraform", body))
-		s.wantProvable(start(shimmed.With(pathWith(shimmed, links))), state)
+		s.wantProvable(start(shimmed.With(pathWith(shimmed, links))), s.state)
 	}
 
 	s.ana.With("PATH="+links).Run("terraform", "version").Want(127, "terraform was not found")

@@ -80,7 +80,7 @@ func (s *scene) behind(allow func(http.ResponseWriter, *http.Request) bool) {
 		}
 	}))
 	s.t.Cleanup(server.Close)
-	rig.WriteFile(s.t, s.path("backend.tf"), rig.S3{URL: server.URL}.Backend(key))
+	rig.WriteFile(s.t, s.path("backend.tf"), rig.S3{URL: server.URL}.Backend(s.key))
 	s.bare("init", "-reconfigure").Wait().Want(0)
 }
 

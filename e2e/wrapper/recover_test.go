@@ -19,7 +19,7 @@ func TestRecoveringAKilledApply(t *testing.T) {
 		run := s.midApply()
 		created := regexp.MustCompile(`\[id=([\w-]+)\]`).FindStringSubmatch(run.Output())[1]
 		run.SignalGroup(syscall.SIGKILL)
-		lockID := s.ana.AwaitVerdict(state, dead).GetId()
+		lockID := s.ana.AwaitVerdict(s.state, dead).GetId()
 		blocked := s.ana.Run(s.engine, "plan", "-json").Want(1, "Next: tfwho unlock")
 		if strings.Count(blocked.Stderr, "\n") > 5 {
 			t.Errorf("more than five lines:\n%s", blocked.Stderr)
@@ -65,7 +65,7 @@ func TestRecoveryNeedsNoDaemon(t *testing.T) {
 	run.Await("Provisioning with")
 	run.SignalGroup(syscall.SIGKILL)
 	s.awaitQuiet(s.ana)
-	s.S3.Delete(t, key+".tflock")
+	s.S3.Delete(t, s.key+".tflock")
 	s.letGo()
 
 	// Applying in spite of the warning makes the duplicate.

@@ -22,11 +22,7 @@ const (
 	unknown   = pb.Verdict_VERDICT_UNKNOWN
 )
 
-const (
-	key    = "app.tfstate"
-	state  = "s3://" + rig.Bucket + "/" + key
-	prompt = "Enter a value:"
-)
+const prompt = "Enter a value:"
 
 const quick = `resource "terraform_data" "quick" { input = "a" }` + "\n"
 
@@ -45,7 +41,9 @@ type scene struct {
 	*stage.Stage
 	t      *testing.T
 	engine string
-	ana    stage.Person
+	// key and state name the one state.
+	key, state string
+	ana        stage.Person
 }
 
 // newScene takes more keys for the daemon's source.
@@ -57,7 +55,9 @@ func newScene(t *testing.T, engine, hcl string, sourceKeys ...string) *scene {
 		config += "    " + line + "\n"
 	}
 	s := &scene{Stage: stage.Start(t, stage.Options{S3: rig.MemoryS3(t), Config: config}), t: t, engine: engine}
-	s.ana = s.Person("ana", "member", stage.Who(t)).In(s.Project(rig.Program(t, engine), key, hcl))
+	s.key = stage.OwnKey("app")
+	s.state = stage.State(s.key)
+	s.ana = s.Person("ana", "member", stage.Who(t)).In(s.Project(rig.Program(t, engine), s.key, hcl))
 	s.endWitnessesOf(s.ana)
 	rig.WriteFile(t, s.path("hold"), "")
 	return s
@@ -96,7 +96,7 @@ func (s *scene) atPrompt() *stage.Process {
 	s.t.Helper()
 	run := s.ana.Start(s.engine, "apply")
 	run.Await(prompt)
-	s.ana.AwaitBound(state)
+	s.ana.AwaitBound(s.state)
 	return run
 }
 
@@ -105,7 +105,7 @@ func (s *scene) midApply(flags ...string) *stage.Process {
 	s.t.Helper()
 	run := s.ana.Start(append([]string{s.engine, "apply", "-auto-approve"}, flags...)...)
 	s.awaitWorking()
-	s.ana.AwaitLock(state, "bound to a run with one resource done", func(lock *pb.Lock) bool {
+	s.ana.AwaitLock(s.state, "bound to a run with one resource done", func(lock *pb.Lock) bool {
 		resources := lock.GetRun().GetStatus().GetResources()
 		return lock.GetBound() && resources.GetFinishedCount() == 1 && resources.GetInFlightCount() == 1
 	})
@@ -118,7 +118,7 @@ func (s *scene) bare(args ...string) *stage.Process {
 }
 
 func (s *scene) storedState() string {
-	content, _ := s.S3.Get(s.t, key)
+	content, _ := s.S3.Get(s.t, s.key)
 	return string(content)
 }
 

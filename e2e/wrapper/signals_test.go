@@ -59,7 +59,7 @@ func TestOneInterruptSavesAndUnlocks(t *testing.T) {
 			result := run.Wait().Want(1, "Interrupt received")
 			wantNoText(t, result.Stderr, "Two interrupts")
 			wantText(t, s.storedState(), `"quick"`, `"slow"`)
-			s.ana.AwaitLock(state, "gone", nil)
+			s.ana.AwaitLock(s.state, "gone", nil)
 		})
 	}
 }
@@ -79,7 +79,7 @@ func TestCtrlCOnATerminal(t *testing.T) {
 
 func (s *scene) awaitProcess(want pb.ProcessState) *pb.Lock {
 	s.t.Helper()
-	return s.ana.AwaitLock(state, want.String(), func(lock *pb.Lock) bool { return lock.GetRun().GetStatus().GetProcess() == want })
+	return s.ana.AwaitLock(s.state, want.String(), func(lock *pb.Lock) bool { return lock.GetRun().GetStatus().GetProcess() == want })
 }
 
 // suspendedAtPrompt has ana press Ctrl-Z at the approval prompt.
@@ -87,7 +87,7 @@ func (s *scene) suspendedAtPrompt() *terminal {
 	shell := openShell(s.t, s.ana)
 	shell.press("$TFWHO " + s.engine + " apply\n")
 	shell.await(prompt)
-	s.ana.AwaitBound(state)
+	s.ana.AwaitBound(s.state)
 	shell.press(ctrlZ)
 	shell.await("Stopped")
 	if lock := s.awaitProcess(pb.ProcessState_PROCESS_STATE_SUSPENDED); lock.GetVerdict() != alive {
@@ -104,7 +104,7 @@ func TestCtrlZAndFg(t *testing.T) {
 		shell.press("yes\n")
 		shell.await("Apply complete!")
 		shell.await("status=0")
-		s.ana.AwaitLock(state, "gone", nil)
+		s.ana.AwaitLock(s.state, "gone", nil)
 	})
 }
 

@@ -22,7 +22,7 @@ func TestStopInterruptsOnceHoweverOftenItIsAsked(t *testing.T) {
 	run.Await("second")
 	s.ana.Run("stop", "--kill", "--yes").Want(0)
 	wantNoText(t, run.Wait().Want(-1).Stderr, "Two interrupts")
-	s.ana.AwaitVerdict(state, dead)
+	s.ana.AwaitVerdict(s.state, dead)
 }
 
 func TestStopAfterCtrlCIsNotASecondInterrupt(t *testing.T) {
@@ -44,7 +44,7 @@ func TestStopLetsTheRunSaveAndUnlock(t *testing.T) {
 		s.colleague("mia", "member").Run("stop", "--yes").Want(4)
 		s.colleague("raj", "approver").Run("stop", "--yes", "--reason", "hotfix").Want(0)
 		wantText(t, run.Wait().Want(1).Stderr, "raj", "hotfix")
-		s.ana.AwaitLock(state, "gone", nil)
+		s.ana.AwaitLock(s.state, "gone", nil)
 		wantText(t, s.storedState(), `"slow"`)
 	})
 }
@@ -53,7 +53,7 @@ func TestStopReachesASuspendedRun(t *testing.T) {
 	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
 		s.suspendedAtPrompt()
 		s.ana.Run("stop", "--yes").Want(0)
-		s.ana.AwaitLock(state, "gone", nil)
+		s.ana.AwaitLock(s.state, "gone", nil)
 	})
 }
 
@@ -61,18 +61,18 @@ func TestAnOverrideKillsTheRun(t *testing.T) {
 	s := newScene(t, "tofu", slow)
 	run := s.midApply()
 	raj := s.colleague("raj", "approver")
-	raj.Run("unlock", state, "--reason", "outage", "--yes").Want(4)
-	s.Admin.Run("unlock", state, "--override", "--reason", "outage", "--yes").Want(3)
-	raj.Run("approve", state, "--yes").Want(0)
+	raj.Run("unlock", s.state, "--reason", "outage", "--yes").Want(4)
+	s.Admin.Run("unlock", s.state, "--override", "--reason", "outage", "--yes").Want(3)
+	raj.Run("approve", s.state, "--yes").Want(0)
 	wantText(t, run.Wait().Want(-1).Stderr, "tfwho:")
-	s.ana.AwaitLock(state, "gone", nil)
+	s.ana.AwaitLock(s.state, "gone", nil)
 	wantNoText(t, s.storedState(), `"slow"`)
 }
 
 func TestOnlyADeadPlanIsReleasedAutomatically(t *testing.T) {
 	s := newScene(t, "terraform", quick, "auto_release: true")
 	s.atPrompt().SignalGroup(syscall.SIGKILL)
-	s.ana.AwaitVerdict(state, dead)
+	s.ana.AwaitVerdict(s.state, dead)
 	s.ana.Run("unlock", "--reason", "run died", "--yes").Want(0)
 
 	// Reading a state from a pipe that nobody writes keeps the plan going.
@@ -84,7 +84,7 @@ func TestOnlyADeadPlanIsReleasedAutomatically(t *testing.T) {
   config  = { path = "pipe" }
 }`)
 	plan := s.ana.Start("terraform", "plan")
-	s.ana.AwaitLock(state, "bound to a plan", func(lock *pb.Lock) bool { return lock.GetBound() && strings.HasSuffix(lock.GetOperation(), "Plan") })
+	s.ana.AwaitLock(s.state, "bound to a plan", func(lock *pb.Lock) bool { return lock.GetBound() && strings.HasSuffix(lock.GetOperation(), "Plan") })
 	plan.SignalGroup(syscall.SIGKILL)
-	s.ana.AwaitLock(state, "gone", nil)
+	s.ana.AwaitLock(s.state, "gone", nil)
 }

@@ -3,6 +3,7 @@
 package stage
 
 import (
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -146,6 +147,10 @@ func (s *Stage) KillDaemon() {
 	s.Daemon.Signal(syscall.SIGKILL)
 	s.Daemon.Wait()
 }
+
+// OwnKey returns a key that no other test uses. Tests share a machine and a Who,
+// so an engine at the same key of another test's S3 could own this test's lock.
+func OwnKey(name string) string { return name + "-" + strings.ToLower(rand.Text()[:8]) + ".tfstate" }
 
 // State returns the address of the state at key in the S3 rig.
 func State(key string) string { return "s3://" + rig.Bucket + "/" + key }
