@@ -30,11 +30,12 @@ type EventKind int32
 const (
 	// Not known.
 	EventKind_EVENT_KIND_UNSPECIFIED EventKind = 0
-	// A lock was first seen. Routine, unless LINGERING or DEAD.
+	// A lock was first seen. Routine, unless LINGERING, DEAD or ABANDONED.
 	EventKind_EVENT_KIND_LOCK_TAKEN EventKind = 1
-	// A lock went without tfwho's help. Routine, unless LINGERING or DEAD.
+	// A lock went without tfwho's help. Routine, unless it was forced, or
+	// LINGERING, DEAD or ABANDONED.
 	EventKind_EVENT_KIND_LOCK_FREED EventKind = 2
-	// A lock's verdict changed. Routine, unless to LINGERING or DEAD.
+	// A lock's verdict changed. Routine, unless to LINGERING, DEAD or ABANDONED.
 	EventKind_EVENT_KIND_VERDICT_CHANGED EventKind = 3
 	// A lock blocked someone. Routine.
 	EventKind_EVENT_KIND_BLOCKED EventKind = 4
@@ -76,6 +77,8 @@ const (
 	EventKind_EVENT_KIND_BACKUP_TAKEN EventKind = 22
 	// A CI job traded its OIDC token for one of tfwho's. Routine.
 	EventKind_EVENT_KIND_JOB_SIGNED_IN EventKind = 23
+	// Someone began a wrapped force-unlock, or it failed.
+	EventKind_EVENT_KIND_FORCE_UNLOCK EventKind = 24
 )
 
 // Enum value maps for EventKind.
@@ -105,6 +108,7 @@ var (
 		21: "EVENT_KIND_HOLD_STARTED",
 		22: "EVENT_KIND_BACKUP_TAKEN",
 		23: "EVENT_KIND_JOB_SIGNED_IN",
+		24: "EVENT_KIND_FORCE_UNLOCK",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":           0,
@@ -131,6 +135,7 @@ var (
 		"EVENT_KIND_HOLD_STARTED":          21,
 		"EVENT_KIND_BACKUP_TAKEN":          22,
 		"EVENT_KIND_JOB_SIGNED_IN":         23,
+		"EVENT_KIND_FORCE_UNLOCK":          24,
 	}
 )
 
@@ -586,7 +591,7 @@ const file_tfwho_v1_history_proto_rawDesc = "" +
 	"\bend_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"e\n" +
 	"\x12ListEventsResponse\x12'\n" +
 	"\x06events\x18\x01 \x03(\v2\x0f.tfwho.v1.EventR\x06events\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xc6\x05\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xe3\x05\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15EVENT_KIND_LOCK_TAKEN\x10\x01\x12\x19\n" +
@@ -612,7 +617,8 @@ const file_tfwho_v1_history_proto_rawDesc = "" +
 	"\x13EVENT_KIND_PING_DUE\x10\x14\x12\x1b\n" +
 	"\x17EVENT_KIND_HOLD_STARTED\x10\x15\x12\x1b\n" +
 	"\x17EVENT_KIND_BACKUP_TAKEN\x10\x16\x12\x1c\n" +
-	"\x18EVENT_KIND_JOB_SIGNED_IN\x10\x17*6\n" +
+	"\x18EVENT_KIND_JOB_SIGNED_IN\x10\x17\x12\x1b\n" +
+	"\x17EVENT_KIND_FORCE_UNLOCK\x10\x18*6\n" +
 	"\x03Via\x12\x13\n" +
 	"\x0fVIA_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aVIA_API\x10\x01\x12\r\n" +

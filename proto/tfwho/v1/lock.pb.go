@@ -28,7 +28,7 @@ type Verdict int32
 const (
 	// The daemon does not know this lock.
 	Verdict_VERDICT_UNSPECIFIED Verdict = 0
-	// The engine of a run that may own the lock exists.
+	// An engine that may own the lock is running, wrapped or not.
 	Verdict_VERDICT_ALIVE Verdict = 1
 	// Its run's engine is gone, but providers or provisioners still run.
 	Verdict_VERDICT_LINGERING Verdict = 2
@@ -36,10 +36,13 @@ const (
 	Verdict_VERDICT_DEAD Verdict = 3
 	// Its run's heartbeats have stopped. It may come back.
 	Verdict_VERDICT_SILENT Verdict = 4
-	// No run is known to own it.
+	// There is no evidence either way.
 	Verdict_VERDICT_UNKNOWN Verdict = 5
 	// It is a deliberate hold.
 	Verdict_VERDICT_HELD Verdict = 6
+	// The machine that its Who names was looked at, and no engine that could own
+	// it is left there.
+	Verdict_VERDICT_ABANDONED Verdict = 7
 )
 
 // Enum value maps for Verdict.
@@ -52,6 +55,7 @@ var (
 		4: "VERDICT_SILENT",
 		5: "VERDICT_UNKNOWN",
 		6: "VERDICT_HELD",
+		7: "VERDICT_ABANDONED",
 	}
 	Verdict_value = map[string]int32{
 		"VERDICT_UNSPECIFIED": 0,
@@ -61,6 +65,7 @@ var (
 		"VERDICT_SILENT":      4,
 		"VERDICT_UNKNOWN":     5,
 		"VERDICT_HELD":        6,
+		"VERDICT_ABANDONED":   7,
 	}
 )
 
@@ -193,7 +198,8 @@ type Lock struct {
 	Source string `protobuf:"bytes,14,opt,name=source,proto3" json:"source,omitempty"`
 	// The source cannot be read now, so the lock may have gone.
 	Stale bool `protobuf:"varint,15,opt,name=stale,proto3" json:"stale,omitempty"`
-	// Its run has just ended, and the lock has not been read again yet.
+	// Its run has just ended, and the lock has not been read again, or its
+	// machine looked at, yet.
 	AwaitingRead bool `protobuf:"varint,16,opt,name=awaiting_read,json=awaitingRead,proto3" json:"awaiting_read,omitempty"`
 	// The person who owns it, if anyone does.
 	Owner string `protobuf:"bytes,17,opt,name=owner,proto3" json:"owner,omitempty"`
@@ -217,7 +223,10 @@ type Lock struct {
 	// It was already there when the daemon first read its source.
 	Preexisting bool `protobuf:"varint,26,opt,name=preexisting,proto3" json:"preexisting,omitempty"`
 	// Set if tfwho took it on purpose.
-	Hold          *Hold `protobuf:"bytes,27,opt,name=hold,proto3" json:"hold,omitempty"`
+	Hold *Hold `protobuf:"bytes,27,opt,name=hold,proto3" json:"hold,omitempty"`
+	// The backend shows that its holder is still connected. Unless that holder is
+	// proven gone, only an admin's override releases it.
+	Connected     bool `protobuf:"varint,28,opt,name=connected,proto3" json:"connected,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -441,6 +450,13 @@ func (x *Lock) GetHold() *Hold {
 	return nil
 }
 
+func (x *Lock) GetConnected() bool {
+	if x != nil {
+		return x.Connected
+	}
+	return false
+}
+
 // A lock that keeps every run off a state on purpose.
 type Hold struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -518,7 +534,7 @@ type UnlockRequest struct {
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it lapses unanswered.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
-	// An admin asks to release the lock although its run is alive.
+	// An admin asks to release the lock although its run is alive or connected.
 	Override      bool `protobuf:"varint,6,opt,name=override,proto3" json:"override,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -722,7 +738,7 @@ type LockEnd struct {
 	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
 	// tfwho released it. Otherwise its holder or another tool did.
 	Released bool `protobuf:"varint,2,opt,name=released,proto3" json:"released,omitempty"`
-	// The person who released it. Empty for an automatic release.
+	// The person who released or forced it. Empty for an automatic release.
 	Person string `protobuf:"bytes,3,opt,name=person,proto3" json:"person,omitempty"`
 	// The person who had asked, if the release answered a request.
 	Requester string `protobuf:"bytes,4,opt,name=requester,proto3" json:"requester,omitempty"`
@@ -731,7 +747,11 @@ type LockEnd struct {
 	// It was removed outside tfwho while its run was still holding it.
 	Lost bool `protobuf:"varint,6,opt,name=lost,proto3" json:"lost,omitempty"`
 	// It may still be there: its source was taken out of the configuration.
-	Unwatched     bool `protobuf:"varint,7,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
+	Unwatched bool `protobuf:"varint,7,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
+	// It went while that person's wrapped force-unlock was running.
+	Forced bool `protobuf:"varint,8,opt,name=forced,proto3" json:"forced,omitempty"`
+	// They had no right to release it alone, and insisted.
+	Insisted      bool `protobuf:"varint,9,opt,name=insisted,proto3" json:"insisted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -811,6 +831,20 @@ func (x *LockEnd) GetLost() bool {
 func (x *LockEnd) GetUnwatched() bool {
 	if x != nil {
 		return x.Unwatched
+	}
+	return false
+}
+
+func (x *LockEnd) GetForced() bool {
+	if x != nil {
+		return x.Forced
+	}
+	return false
+}
+
+func (x *LockEnd) GetInsisted() bool {
+	if x != nil {
+		return x.Insisted
 	}
 	return false
 }
@@ -902,7 +936,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xa9\a\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xc7\a\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -932,7 +966,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\aactions\x18\x18 \x03(\x0e2\x10.tfwho.v1.ActionR\aactions\x12#\n" +
 	"\x03end\x18\x19 \x01(\v2\x11.tfwho.v1.LockEndR\x03end\x12 \n" +
 	"\vpreexisting\x18\x1a \x01(\bR\vpreexisting\x12\"\n" +
-	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\"s\n" +
+	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\x12\x1c\n" +
+	"\tconnected\x18\x1c \x01(\bR\tconnected\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
@@ -956,7 +991,7 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"\xd5\x01\n" +
+	"expireTime\"\x89\x02\n" +
 	"\aLockEnd\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1a\n" +
 	"\breleased\x18\x02 \x01(\bR\breleased\x12\x16\n" +
@@ -964,13 +999,15 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\trequester\x18\x04 \x01(\tR\trequester\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04lost\x18\x06 \x01(\bR\x04lost\x12\x1c\n" +
-	"\tunwatched\x18\a \x01(\bR\tunwatched\"\x9e\x01\n" +
+	"\tunwatched\x18\a \x01(\bR\tunwatched\x12\x16\n" +
+	"\x06forced\x18\b \x01(\bR\x06forced\x12\x1a\n" +
+	"\binsisted\x18\t \x01(\bR\binsisted\"\x9e\x01\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x127\n" +
 	"\tread_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12\x1b\n" +
-	"\tread_only\x18\x05 \x01(\bR\breadOnly*\x99\x01\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly*\xb0\x01\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rVERDICT_ALIVE\x10\x01\x12\x15\n" +
@@ -978,7 +1015,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\fVERDICT_DEAD\x10\x03\x12\x12\n" +
 	"\x0eVERDICT_SILENT\x10\x04\x12\x13\n" +
 	"\x0fVERDICT_UNKNOWN\x10\x05\x12\x10\n" +
-	"\fVERDICT_HELD\x10\x06*\x90\x01\n" +
+	"\fVERDICT_HELD\x10\x06\x12\x15\n" +
+	"\x11VERDICT_ABANDONED\x10\a*\x90\x01\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rACTION_UNLOCK\x10\x01\x12\x12\n" +

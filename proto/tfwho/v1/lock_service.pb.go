@@ -33,7 +33,10 @@ type ListLocksRequest struct {
 	// The next_page_token of the page before.
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only locks with this ID, name or state. They are read afresh.
-	Ref           string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
+	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
+	// With a ref that is a state: where the caller keeps that state's locks. Locks
+	// that are in another store under the same URL are left out.
+	Stores        []*Store `protobuf:"bytes,4,rep,name=stores,proto3" json:"stores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -87,6 +90,13 @@ func (x *ListLocksRequest) GetRef() string {
 		return x.Ref
 	}
 	return ""
+}
+
+func (x *ListLocksRequest) GetStores() []*Store {
+	if x != nil {
+		return x.Stores
+	}
+	return nil
 }
 
 // A page of locks.
@@ -334,8 +344,9 @@ type UnlockLockRequest struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Why, for the history and for whoever approves. At most 1000 characters.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
-	// For an admin: ask to release it although its run is alive. A second person
-	// must approve, and the run is then killed.
+	// For an admin: ask to release it although its run is alive or its holder is
+	// connected. A second person must approve, and the run is then killed. Where
+	// approvals are solo, only a live run needs the second person.
 	Override bool `protobuf:"varint,3,opt,name=override,proto3" json:"override,omitempty"`
 	// If set, the verdict that the caller saw. The call is refused if the lock
 	// now has another one that is not DEAD.
@@ -751,16 +762,229 @@ func (x *HoldStateRequest) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+// Brings a look.
+type ReportLookRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The look.
+	Look          *Look `protobuf:"bytes,1,opt,name=look,proto3" json:"look,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportLookRequest) Reset() {
+	*x = ReportLookRequest{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportLookRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportLookRequest) ProtoMessage() {}
+
+func (x *ReportLookRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportLookRequest.ProtoReflect.Descriptor instead.
+func (*ReportLookRequest) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ReportLookRequest) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
+// The outcome of a look.
+type ReportLookResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those of its locks that are still held, as they now stand.
+	Locks         []*Lock `protobuf:"bytes,1,rep,name=locks,proto3" json:"locks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportLookResponse) Reset() {
+	*x = ReportLookResponse{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportLookResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportLookResponse) ProtoMessage() {}
+
+func (x *ReportLookResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportLookResponse.ProtoReflect.Descriptor instead.
+func (*ReportLookResponse) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ReportLookResponse) GetLocks() []*Lock {
+	if x != nil {
+		return x.Locks
+	}
+	return nil
+}
+
+// Tells of a wrapped force-unlock.
+type ReportForceUnlockRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the lock that it would remove.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The caller wants it run whatever their rights.
+	Insist bool `protobuf:"varint,2,opt,name=insist,proto3" json:"insist,omitempty"`
+	// The force-unlock that was reported has ended. If the lock is still there,
+	// it was not removed.
+	Ended         bool `protobuf:"varint,3,opt,name=ended,proto3" json:"ended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportForceUnlockRequest) Reset() {
+	*x = ReportForceUnlockRequest{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportForceUnlockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportForceUnlockRequest) ProtoMessage() {}
+
+func (x *ReportForceUnlockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportForceUnlockRequest.ProtoReflect.Descriptor instead.
+func (*ReportForceUnlockRequest) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ReportForceUnlockRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ReportForceUnlockRequest) GetInsist() bool {
+	if x != nil {
+		return x.Insist
+	}
+	return false
+}
+
+func (x *ReportForceUnlockRequest) GetEnded() bool {
+	if x != nil {
+		return x.Ended
+	}
+	return false
+}
+
+// The answer to a force-unlock.
+type ReportForceUnlockResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lock, read afresh.
+	Lock *Lock `protobuf:"bytes,1,opt,name=lock,proto3" json:"lock,omitempty"`
+	// The command should not be run.
+	HeldBack      bool `protobuf:"varint,2,opt,name=held_back,json=heldBack,proto3" json:"held_back,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportForceUnlockResponse) Reset() {
+	*x = ReportForceUnlockResponse{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportForceUnlockResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportForceUnlockResponse) ProtoMessage() {}
+
+func (x *ReportForceUnlockResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportForceUnlockResponse.ProtoReflect.Descriptor instead.
+func (*ReportForceUnlockResponse) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ReportForceUnlockResponse) GetLock() *Lock {
+	if x != nil {
+		return x.Lock
+	}
+	return nil
+}
+
+func (x *ReportForceUnlockResponse) GetHeldBack() bool {
+	if x != nil {
+		return x.HeldBack
+	}
+	return false
+}
+
 var File_tfwho_v1_lock_service_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1btfwho/v1/lock_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\"}\n" +
+	"\x1btfwho/v1/lock_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\x1a\x13tfwho/v1/look.proto\x1a\x12tfwho/v1/run.proto\"\xb0\x01\n" +
 	"\x10ListLocksRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80 R\tpageToken\x12\x1a\n" +
-	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\"\xab\x01\n" +
+	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\x121\n" +
+	"\x06stores\x18\x04 \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\"\xab\x01\n" +
 	"\x11ListLocksResponse\x12$\n" +
 	"\x05locks\x18\x01 \x03(\v2\x0e.tfwho.v1.LockR\x05locks\x12*\n" +
 	"\asources\x18\x02 \x03(\v2\x10.tfwho.v1.SourceR\asources\x12&\n" +
@@ -804,7 +1028,18 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01(\x80\x10R\x05state\x12\"\n" +
 	"\x06reason\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x90\x03R\x06reason\x12K\n" +
-	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationB\x14\xbaH\x11\xc8\x01\x01\xaa\x01\v\"\x05\b\x80\x9a\x9e\x012\x02\b\x01R\bduration2\xae\a\n" +
+	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationB\x14\xbaH\x11\xc8\x01\x01\xaa\x01\v\"\x05\b\x80\x9a\x9e\x012\x02\b\x01R\bduration\"?\n" +
+	"\x11ReportLookRequest\x12*\n" +
+	"\x04look\x18\x01 \x01(\v2\x0e.tfwho.v1.LookB\x06\xbaH\x03\xc8\x01\x01R\x04look\":\n" +
+	"\x12ReportLookResponse\x12$\n" +
+	"\x05locks\x18\x01 \x03(\v2\x0e.tfwho.v1.LockR\x05locks\"{\n" +
+	"\x18ReportForceUnlockRequest\x121\n" +
+	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12\x16\n" +
+	"\x06insist\x18\x02 \x01(\bR\x06insist\x12\x14\n" +
+	"\x05ended\x18\x03 \x01(\bR\x05ended\"\\\n" +
+	"\x19ReportForceUnlockResponse\x12\"\n" +
+	"\x04lock\x18\x01 \x01(\v2\x0e.tfwho.v1.LockR\x04lock\x12\x1b\n" +
+	"\theld_back\x18\x02 \x01(\bR\bheldBack2\xa2\t\n" +
 	"\vLockService\x12W\n" +
 	"\tListLocks\x12\x1a.tfwho.v1.ListLocksRequest\x1a\x1b.tfwho.v1.ListLocksResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/locks\x12b\n" +
 	"\n" +
@@ -819,7 +1054,10 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\bPingLock\x12\x19.tfwho.v1.PingLockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:ping\x12_\n" +
 	"\n" +
 	"SnoozeLock\x12\x1b.tfwho.v1.SnoozeLockRequest\x1a\x0e.tfwho.v1.Lock\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/{name=locks/*}:snooze\x12R\n" +
-	"\tHoldState\x12\x1a.tfwho.v1.HoldStateRequest\x1a\x0e.tfwho.v1.Lock\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/locks:holdB/Z-github.com/tfwho/tfwho/proto/tfwho/v1;tfwhov1b\x06proto3"
+	"\tHoldState\x12\x1a.tfwho.v1.HoldStateRequest\x1a\x0e.tfwho.v1.Lock\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/locks:hold\x12b\n" +
+	"\n" +
+	"ReportLook\x12\x1b.tfwho.v1.ReportLookRequest\x1a\x1c.tfwho.v1.ReportLookResponse\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/locks:look\x12\x8d\x01\n" +
+	"\x11ReportForceUnlock\x12\".tfwho.v1.ReportForceUnlockRequest\x1a#.tfwho.v1.ReportForceUnlockResponse\"/\x82\xd3\xe4\x93\x02):\x01*\"$/v1/{name=locks/*}:reportForceUnlockB/Z-github.com/tfwho/tfwho/proto/tfwho/v1;tfwhov1b\x06proto3"
 
 var (
 	file_tfwho_v1_lock_service_proto_rawDescOnce sync.Once
@@ -833,60 +1071,74 @@ func file_tfwho_v1_lock_service_proto_rawDescGZIP() []byte {
 	return file_tfwho_v1_lock_service_proto_rawDescData
 }
 
-var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_tfwho_v1_lock_service_proto_goTypes = []any{
-	(*ListLocksRequest)(nil),      // 0: tfwho.v1.ListLocksRequest
-	(*ListLocksResponse)(nil),     // 1: tfwho.v1.ListLocksResponse
-	(*WatchLocksRequest)(nil),     // 2: tfwho.v1.WatchLocksRequest
-	(*WatchLocksResponse)(nil),    // 3: tfwho.v1.WatchLocksResponse
-	(*GetLockRequest)(nil),        // 4: tfwho.v1.GetLockRequest
-	(*UnlockLockRequest)(nil),     // 5: tfwho.v1.UnlockLockRequest
-	(*ApproveUnlockRequest)(nil),  // 6: tfwho.v1.ApproveUnlockRequest
-	(*DenyUnlockRequest)(nil),     // 7: tfwho.v1.DenyUnlockRequest
-	(*StopLockRequest)(nil),       // 8: tfwho.v1.StopLockRequest
-	(*PingLockRequest)(nil),       // 9: tfwho.v1.PingLockRequest
-	(*SnoozeLockRequest)(nil),     // 10: tfwho.v1.SnoozeLockRequest
-	(*HoldStateRequest)(nil),      // 11: tfwho.v1.HoldStateRequest
-	(*Lock)(nil),                  // 12: tfwho.v1.Lock
-	(*Source)(nil),                // 13: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
-	(Verdict)(0),                  // 15: tfwho.v1.Verdict
-	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
+	(*ListLocksRequest)(nil),          // 0: tfwho.v1.ListLocksRequest
+	(*ListLocksResponse)(nil),         // 1: tfwho.v1.ListLocksResponse
+	(*WatchLocksRequest)(nil),         // 2: tfwho.v1.WatchLocksRequest
+	(*WatchLocksResponse)(nil),        // 3: tfwho.v1.WatchLocksResponse
+	(*GetLockRequest)(nil),            // 4: tfwho.v1.GetLockRequest
+	(*UnlockLockRequest)(nil),         // 5: tfwho.v1.UnlockLockRequest
+	(*ApproveUnlockRequest)(nil),      // 6: tfwho.v1.ApproveUnlockRequest
+	(*DenyUnlockRequest)(nil),         // 7: tfwho.v1.DenyUnlockRequest
+	(*StopLockRequest)(nil),           // 8: tfwho.v1.StopLockRequest
+	(*PingLockRequest)(nil),           // 9: tfwho.v1.PingLockRequest
+	(*SnoozeLockRequest)(nil),         // 10: tfwho.v1.SnoozeLockRequest
+	(*HoldStateRequest)(nil),          // 11: tfwho.v1.HoldStateRequest
+	(*ReportLookRequest)(nil),         // 12: tfwho.v1.ReportLookRequest
+	(*ReportLookResponse)(nil),        // 13: tfwho.v1.ReportLookResponse
+	(*ReportForceUnlockRequest)(nil),  // 14: tfwho.v1.ReportForceUnlockRequest
+	(*ReportForceUnlockResponse)(nil), // 15: tfwho.v1.ReportForceUnlockResponse
+	(*Store)(nil),                     // 16: tfwho.v1.Store
+	(*Lock)(nil),                      // 17: tfwho.v1.Lock
+	(*Source)(nil),                    // 18: tfwho.v1.Source
+	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
+	(Verdict)(0),                      // 20: tfwho.v1.Verdict
+	(*durationpb.Duration)(nil),       // 21: google.protobuf.Duration
+	(*Look)(nil),                      // 22: tfwho.v1.Look
 }
 var file_tfwho_v1_lock_service_proto_depIdxs = []int32{
-	12, // 0: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
-	13, // 1: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
-	12, // 2: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
-	13, // 3: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
-	14, // 4: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
-	15, // 5: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
-	16, // 6: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
-	16, // 7: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
-	0,  // 8: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
-	2,  // 9: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
-	4,  // 10: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
-	5,  // 11: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
-	6,  // 12: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
-	7,  // 13: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
-	8,  // 14: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
-	9,  // 15: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
-	10, // 16: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
-	11, // 17: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
-	1,  // 18: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
-	3,  // 19: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
-	12, // 20: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
-	12, // 21: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
-	12, // 22: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
-	12, // 23: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
-	12, // 24: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
-	12, // 25: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
-	12, // 26: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
-	12, // 27: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
-	18, // [18:28] is the sub-list for method output_type
-	8,  // [8:18] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	16, // 0: tfwho.v1.ListLocksRequest.stores:type_name -> tfwho.v1.Store
+	17, // 1: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
+	18, // 2: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
+	17, // 3: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
+	18, // 4: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
+	19, // 5: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
+	20, // 6: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
+	21, // 7: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
+	21, // 8: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
+	22, // 9: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
+	17, // 10: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
+	17, // 11: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
+	0,  // 12: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
+	2,  // 13: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
+	4,  // 14: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
+	5,  // 15: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
+	6,  // 16: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
+	7,  // 17: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
+	8,  // 18: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
+	9,  // 19: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
+	10, // 20: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
+	11, // 21: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
+	12, // 22: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
+	14, // 23: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
+	1,  // 24: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
+	3,  // 25: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
+	17, // 26: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
+	17, // 27: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
+	17, // 28: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
+	17, // 29: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
+	17, // 30: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
+	17, // 31: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
+	17, // 32: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
+	17, // 33: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
+	13, // 34: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
+	15, // 35: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
+	24, // [24:36] is the sub-list for method output_type
+	12, // [12:24] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_service_proto_init() }
@@ -895,13 +1147,15 @@ func file_tfwho_v1_lock_service_proto_init() {
 		return
 	}
 	file_tfwho_v1_lock_proto_init()
+	file_tfwho_v1_look_proto_init()
+	file_tfwho_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_service_proto_rawDesc), len(file_tfwho_v1_lock_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

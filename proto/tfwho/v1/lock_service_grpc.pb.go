@@ -19,16 +19,18 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	LockService_ListLocks_FullMethodName     = "/tfwho.v1.LockService/ListLocks"
-	LockService_WatchLocks_FullMethodName    = "/tfwho.v1.LockService/WatchLocks"
-	LockService_GetLock_FullMethodName       = "/tfwho.v1.LockService/GetLock"
-	LockService_UnlockLock_FullMethodName    = "/tfwho.v1.LockService/UnlockLock"
-	LockService_ApproveUnlock_FullMethodName = "/tfwho.v1.LockService/ApproveUnlock"
-	LockService_DenyUnlock_FullMethodName    = "/tfwho.v1.LockService/DenyUnlock"
-	LockService_StopLock_FullMethodName      = "/tfwho.v1.LockService/StopLock"
-	LockService_PingLock_FullMethodName      = "/tfwho.v1.LockService/PingLock"
-	LockService_SnoozeLock_FullMethodName    = "/tfwho.v1.LockService/SnoozeLock"
-	LockService_HoldState_FullMethodName     = "/tfwho.v1.LockService/HoldState"
+	LockService_ListLocks_FullMethodName         = "/tfwho.v1.LockService/ListLocks"
+	LockService_WatchLocks_FullMethodName        = "/tfwho.v1.LockService/WatchLocks"
+	LockService_GetLock_FullMethodName           = "/tfwho.v1.LockService/GetLock"
+	LockService_UnlockLock_FullMethodName        = "/tfwho.v1.LockService/UnlockLock"
+	LockService_ApproveUnlock_FullMethodName     = "/tfwho.v1.LockService/ApproveUnlock"
+	LockService_DenyUnlock_FullMethodName        = "/tfwho.v1.LockService/DenyUnlock"
+	LockService_StopLock_FullMethodName          = "/tfwho.v1.LockService/StopLock"
+	LockService_PingLock_FullMethodName          = "/tfwho.v1.LockService/PingLock"
+	LockService_SnoozeLock_FullMethodName        = "/tfwho.v1.LockService/SnoozeLock"
+	LockService_HoldState_FullMethodName         = "/tfwho.v1.LockService/HoldState"
+	LockService_ReportLook_FullMethodName        = "/tfwho.v1.LockService/ReportLook"
+	LockService_ReportForceUnlock_FullMethodName = "/tfwho.v1.LockService/ReportForceUnlock"
 )
 
 // LockServiceClient is the client API for LockService service.
@@ -63,6 +65,14 @@ type LockServiceClient interface {
 	// Takes a free state's real lock, which blocks unwrapped runs too, until the
 	// time is up or someone releases it.
 	HoldState(ctx context.Context, in *HoldStateRequest, opts ...grpc.CallOption) (*Lock, error)
+	// Takes a look at the caller's machine as evidence on the locks that it
+	// names, and reads those again. A look that names none only makes the machine
+	// known, so that two machines with one name are noticed.
+	ReportLook(ctx context.Context, in *ReportLookRequest, opts ...grpc.CallOption) (*ReportLookResponse, error)
+	// Says whether the wrapper should let the caller's force-unlock run, and if
+	// so records it, so that the history can say who removed the lock. It removes
+	// nothing itself.
+	ReportForceUnlock(ctx context.Context, in *ReportForceUnlockRequest, opts ...grpc.CallOption) (*ReportForceUnlockResponse, error)
 }
 
 type lockServiceClient struct {
@@ -182,6 +192,26 @@ func (c *lockServiceClient) HoldState(ctx context.Context, in *HoldStateRequest,
 	return out, nil
 }
 
+func (c *lockServiceClient) ReportLook(ctx context.Context, in *ReportLookRequest, opts ...grpc.CallOption) (*ReportLookResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportLookResponse)
+	err := c.cc.Invoke(ctx, LockService_ReportLook_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lockServiceClient) ReportForceUnlock(ctx context.Context, in *ReportForceUnlockRequest, opts ...grpc.CallOption) (*ReportForceUnlockResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportForceUnlockResponse)
+	err := c.cc.Invoke(ctx, LockService_ReportForceUnlock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // LockServiceServer is the server API for LockService service.
 // All implementations must embed UnimplementedLockServiceServer
 // for forward compatibility.
@@ -214,6 +244,14 @@ type LockServiceServer interface {
 	// Takes a free state's real lock, which blocks unwrapped runs too, until the
 	// time is up or someone releases it.
 	HoldState(context.Context, *HoldStateRequest) (*Lock, error)
+	// Takes a look at the caller's machine as evidence on the locks that it
+	// names, and reads those again. A look that names none only makes the machine
+	// known, so that two machines with one name are noticed.
+	ReportLook(context.Context, *ReportLookRequest) (*ReportLookResponse, error)
+	// Says whether the wrapper should let the caller's force-unlock run, and if
+	// so records it, so that the history can say who removed the lock. It removes
+	// nothing itself.
+	ReportForceUnlock(context.Context, *ReportForceUnlockRequest) (*ReportForceUnlockResponse, error)
 	mustEmbedUnimplementedLockServiceServer()
 }
 
@@ -253,6 +291,12 @@ func (UnimplementedLockServiceServer) SnoozeLock(context.Context, *SnoozeLockReq
 }
 func (UnimplementedLockServiceServer) HoldState(context.Context, *HoldStateRequest) (*Lock, error) {
 	return nil, status.Error(codes.Unimplemented, "method HoldState not implemented")
+}
+func (UnimplementedLockServiceServer) ReportLook(context.Context, *ReportLookRequest) (*ReportLookResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportLook not implemented")
+}
+func (UnimplementedLockServiceServer) ReportForceUnlock(context.Context, *ReportForceUnlockRequest) (*ReportForceUnlockResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportForceUnlock not implemented")
 }
 func (UnimplementedLockServiceServer) mustEmbedUnimplementedLockServiceServer() {}
 func (UnimplementedLockServiceServer) testEmbeddedByValue()                     {}
@@ -448,6 +492,42 @@ func _LockService_HoldState_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LockService_ReportLook_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportLookRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LockServiceServer).ReportLook(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LockService_ReportLook_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LockServiceServer).ReportLook(ctx, req.(*ReportLookRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LockService_ReportForceUnlock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportForceUnlockRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LockServiceServer).ReportForceUnlock(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LockService_ReportForceUnlock_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LockServiceServer).ReportForceUnlock(ctx, req.(*ReportForceUnlockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // LockService_ServiceDesc is the grpc.ServiceDesc for LockService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -490,6 +570,14 @@ var LockService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "HoldState",
 			Handler:    _LockService_HoldState_Handler,
+		},
+		{
+			MethodName: "ReportLook",
+			Handler:    _LockService_ReportLook_Handler,
+		},
+		{
+			MethodName: "ReportForceUnlock",
+			Handler:    _LockService_ReportForceUnlock_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

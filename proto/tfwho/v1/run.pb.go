@@ -474,7 +474,10 @@ type RunInfo struct {
 	// The git commit checked out there.
 	GitCommit string `protobuf:"bytes,10,opt,name=git_commit,json=gitCommit,proto3" json:"git_commit,omitempty"`
 	// The CI job that it is part of, if any.
-	CiJob         *CiJob `protobuf:"bytes,11,opt,name=ci_job,json=ciJob,proto3" json:"ci_job,omitempty"`
+	CiJob *CiJob `protobuf:"bytes,11,opt,name=ci_job,json=ciJob,proto3" json:"ci_job,omitempty"`
+	// Where it keeps each of its kinds of lock. A kind is left out if that is not
+	// known, and the run is then never proven dead.
+	Stores        []*Store `protobuf:"bytes,12,rep,name=stores,proto3" json:"stores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -586,6 +589,68 @@ func (x *RunInfo) GetCiJob() *CiJob {
 	return nil
 }
 
+func (x *RunInfo) GetStores() []*Store {
+	if x != nil {
+		return x.Stores
+	}
+	return nil
+}
+
+// Where a run keeps one kind of lock.
+type Store struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The kind.
+	Kind LockKind `protobuf:"varint,1,opt,name=kind,proto3,enum=tfwho.v1.LockKind" json:"kind,omitempty"`
+	// A hash of the endpoint. Empty where the state's URL names the server.
+	Fingerprint   string `protobuf:"bytes,2,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Store) Reset() {
+	*x = Store{}
+	mi := &file_tfwho_v1_run_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Store) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Store) ProtoMessage() {}
+
+func (x *Store) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_run_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Store.ProtoReflect.Descriptor instead.
+func (*Store) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Store) GetKind() LockKind {
+	if x != nil {
+		return x.Kind
+	}
+	return LockKind_LOCK_KIND_UNSPECIFIED
+}
+
+func (x *Store) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
 // A CI job, as its own environment describes it. Any of this can be forged.
 type CiJob struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -614,14 +679,17 @@ type CiJob struct {
 	Url string `protobuf:"bytes,11,opt,name=url,proto3" json:"url,omitempty"`
 	// The address of the CI system's API. The daemon only compares it with those
 	// that its operator named.
-	ApiUrl        string `protobuf:"bytes,12,opt,name=api_url,json=apiUrl,proto3" json:"api_url,omitempty"`
+	ApiUrl string `protobuf:"bytes,12,opt,name=api_url,json=apiUrl,proto3" json:"api_url,omitempty"`
+	// The run is on the job's own machine, and has not just inherited its
+	// variables. Without this the job's end proves nothing about the run.
+	OnRunner      bool `protobuf:"varint,13,opt,name=on_runner,json=onRunner,proto3" json:"on_runner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CiJob) Reset() {
 	*x = CiJob{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[2]
+	mi := &file_tfwho_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +701,7 @@ func (x *CiJob) String() string {
 func (*CiJob) ProtoMessage() {}
 
 func (x *CiJob) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[2]
+	mi := &file_tfwho_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +714,7 @@ func (x *CiJob) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CiJob.ProtoReflect.Descriptor instead.
 func (*CiJob) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *CiJob) GetSystem() CiSystem {
@@ -733,6 +801,13 @@ func (x *CiJob) GetApiUrl() string {
 	return ""
 }
 
+func (x *CiJob) GetOnRunner() bool {
+	if x != nil {
+		return x.OnRunner
+	}
+	return false
+}
+
 // What a witness knows of its run at one moment. Each status is whole, so a
 // lost one costs nothing. Its times are on the run's own clock.
 type RunStatus struct {
@@ -768,14 +843,20 @@ type RunStatus struct {
 	// It failed on someone else's lock, or is waiting for one.
 	Blocked bool `protobuf:"varint,14,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	// The IDs of the runbook entries that its output matched.
-	EntryIds      []string `protobuf:"bytes,15,rep,name=entry_ids,json=entryIds,proto3" json:"entry_ids,omitempty"`
+	EntryIds []string `protobuf:"bytes,15,rep,name=entry_ids,json=entryIds,proto3" json:"entry_ids,omitempty"`
+	// The engine's process, once it is verified and its state is certain.
+	EngineKey *ProcessKey `protobuf:"bytes,16,opt,name=engine_key,json=engineKey,proto3" json:"engine_key,omitempty"`
+	// Within 2 seconds of its start, the daemon had heard of it and read its state.
+	HeardPromptly bool `protobuf:"varint,17,opt,name=heard_promptly,json=heardPromptly,proto3" json:"heard_promptly,omitempty"`
+	// Nobody saw it end. That is inferred from a restart of its machine.
+	EndInferred   bool `protobuf:"varint,18,opt,name=end_inferred,json=endInferred,proto3" json:"end_inferred,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunStatus) Reset() {
 	*x = RunStatus{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[3]
+	mi := &file_tfwho_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +868,7 @@ func (x *RunStatus) String() string {
 func (*RunStatus) ProtoMessage() {}
 
 func (x *RunStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[3]
+	mi := &file_tfwho_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +881,7 @@ func (x *RunStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunStatus.ProtoReflect.Descriptor instead.
 func (*RunStatus) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RunStatus) GetSequence() uint32 {
@@ -908,6 +989,27 @@ func (x *RunStatus) GetEntryIds() []string {
 	return nil
 }
 
+func (x *RunStatus) GetEngineKey() *ProcessKey {
+	if x != nil {
+		return x.EngineKey
+	}
+	return nil
+}
+
+func (x *RunStatus) GetHeardPromptly() bool {
+	if x != nil {
+		return x.HeardPromptly
+	}
+	return false
+}
+
+func (x *RunStatus) GetEndInferred() bool {
+	if x != nil {
+		return x.EndInferred
+	}
+	return false
+}
+
 // Resource addresses. Each list is cut at 100; the counts are whole.
 type Resources struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -925,7 +1027,7 @@ type Resources struct {
 
 func (x *Resources) Reset() {
 	*x = Resources{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[4]
+	mi := &file_tfwho_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1039,7 @@ func (x *Resources) String() string {
 func (*Resources) ProtoMessage() {}
 
 func (x *Resources) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[4]
+	mi := &file_tfwho_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1052,7 @@ func (x *Resources) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resources.ProtoReflect.Descriptor instead.
 func (*Resources) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Resources) GetInFlight() []string {
@@ -987,14 +1089,16 @@ type Process struct {
 	// Its process ID.
 	Pid int32 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
 	// Its program's name, without arguments.
-	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// When it started, as in a ProcessKey.
+	Start         uint64 `protobuf:"varint,3,opt,name=start,proto3" json:"start,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Process) Reset() {
 	*x = Process{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[5]
+	mi := &file_tfwho_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1110,7 @@ func (x *Process) String() string {
 func (*Process) ProtoMessage() {}
 
 func (x *Process) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[5]
+	mi := &file_tfwho_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1123,7 @@ func (x *Process) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Process.ProtoReflect.Descriptor instead.
 func (*Process) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Process) GetPid() int32 {
@@ -1034,6 +1138,13 @@ func (x *Process) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *Process) GetStart() uint64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
 }
 
 // An apply that ended without saving everything that it changed.
@@ -1053,7 +1164,7 @@ type Recovery struct {
 
 func (x *Recovery) Reset() {
 	*x = Recovery{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	mi := &file_tfwho_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1176,7 @@ func (x *Recovery) String() string {
 func (*Recovery) ProtoMessage() {}
 
 func (x *Recovery) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	mi := &file_tfwho_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1189,7 @@ func (x *Recovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recovery.ProtoReflect.Descriptor instead.
 func (*Recovery) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Recovery) GetRun() *Run {
@@ -1113,7 +1224,7 @@ var File_tfwho_v1_run_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12tfwho/v1/run.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9c\x02\n" +
+	"\x12tfwho/v1/run.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/look.proto\"\x9c\x02\n" +
 	"\x03Run\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.tfwho.v1.RunInfoR\x04info\x12+\n" +
 	"\x06status\x18\x02 \x01(\v2\x13.tfwho.v1.RunStatusR\x06status\x12\x16\n" +
@@ -1123,7 +1234,7 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\x06silent\x18\x05 \x01(\bR\x06silent\x12\x17\n" +
 	"\ajob_url\x18\x06 \x01(\tR\x06jobUrl\x12\x1a\n" +
 	"\bvanished\x18\a \x01(\bR\bvanished\x12!\n" +
-	"\fjob_evidence\x18\b \x01(\tR\vjobEvidence\"\xd6\x03\n" +
+	"\fjob_evidence\x18\b \x01(\tR\vjobEvidence\"\x89\x04\n" +
 	"\aRunInfo\x12+\n" +
 	"\x02id\x18\x01 \x01(\tB\x1b\xbaH\x18r\x162\x14^[A-Za-z0-9]{16,64}$R\x02id\x12 \n" +
 	"\x05state\x18\x02 \x01(\tB\n" +
@@ -1142,7 +1253,11 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\n" +
 	"git_commit\x18\n" +
 	" \x01(\tB\a\xbaH\x04r\x02(@R\tgitCommit\x12&\n" +
-	"\x06ci_job\x18\v \x01(\v2\x0f.tfwho.v1.CiJobR\x05ciJob\"\xa4\x03\n" +
+	"\x06ci_job\x18\v \x01(\v2\x0f.tfwho.v1.CiJobR\x05ciJob\x121\n" +
+	"\x06stores\x18\f \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\"Z\n" +
+	"\x05Store\x12&\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x12.tfwho.v1.LockKindR\x04kind\x12)\n" +
+	"\vfingerprint\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\vfingerprint\"\xc1\x03\n" +
 	"\x05CiJob\x124\n" +
 	"\x06system\x18\x01 \x01(\x0e2\x12.tfwho.v1.CiSystemB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06system\x12'\n" +
 	"\n" +
@@ -1160,7 +1275,8 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\x05actor\x18\n" +
 	" \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x05actor\x12\x1a\n" +
 	"\x03url\x18\v \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03url\x12!\n" +
-	"\aapi_url\x18\f \x01(\tB\b\xbaH\x05r\x03(\x80\x04R\x06apiUrl\"\xbe\x05\n" +
+	"\aapi_url\x18\f \x01(\tB\b\xbaH\x05r\x03(\x80\x04R\x06apiUrl\x12\x1b\n" +
+	"\ton_runner\x18\r \x01(\bR\bonRunner\"\xbd\x06\n" +
 	"\tRunStatus\x12#\n" +
 	"\bsequence\x18\x01 \x01(\rB\a\xbaH\x04*\x02 \x00R\bsequence\x12<\n" +
 	"\aprocess\x18\x02 \x01(\x0e2\x16.tfwho.v1.ProcessStateB\n" +
@@ -1180,17 +1296,22 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\tresources\x18\f \x01(\v2\x13.tfwho.v1.ResourcesR\tresources\x125\n" +
 	"\x17state_may_be_incomplete\x18\r \x01(\bR\x14stateMayBeIncomplete\x12\x18\n" +
 	"\ablocked\x18\x0e \x01(\bR\ablocked\x12,\n" +
-	"\tentry_ids\x18\x0f \x03(\tB\x0f\xbaH\f\x92\x01\t\x10\x14\"\x05r\x03(\x80\x01R\bentryIdsB\f\n" +
+	"\tentry_ids\x18\x0f \x03(\tB\x0f\xbaH\f\x92\x01\t\x10\x14\"\x05r\x03(\x80\x01R\bentryIds\x123\n" +
+	"\n" +
+	"engine_key\x18\x10 \x01(\v2\x14.tfwho.v1.ProcessKeyR\tengineKey\x12%\n" +
+	"\x0eheard_promptly\x18\x11 \x01(\bR\rheardPromptly\x12!\n" +
+	"\fend_inferred\x18\x12 \x01(\bR\vendInferredB\f\n" +
 	"\n" +
 	"_exit_code\"\xc7\x01\n" +
 	"\tResources\x12,\n" +
 	"\tin_flight\x18\x01 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10d\"\x05r\x03(\x80\bR\binFlight\x12/\n" +
 	"\x0fin_flight_count\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rinFlightCount\x12+\n" +
 	"\bfinished\x18\x03 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10d\"\x05r\x03(\x80\bR\bfinished\x12.\n" +
-	"\x0efinished_count\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rfinishedCount\"9\n" +
+	"\x0efinished_count\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rfinishedCount\"O\n" +
 	"\aProcess\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\x05R\x03pid\x12\x1c\n" +
-	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x04name\"\x95\x01\n" +
+	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x04name\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\x04R\x05start\"\x95\x01\n" +
 	"\bRecovery\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.tfwho.v1.RunR\x03run\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -1243,7 +1364,7 @@ func file_tfwho_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_tfwho_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tfwho_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_tfwho_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_tfwho_v1_run_proto_goTypes = []any{
 	(Engine)(0),                   // 0: tfwho.v1.Engine
 	(CiSystem)(0),                 // 1: tfwho.v1.CiSystem
@@ -1252,34 +1373,39 @@ var file_tfwho_v1_run_proto_goTypes = []any{
 	(Phase)(0),                    // 4: tfwho.v1.Phase
 	(*Run)(nil),                   // 5: tfwho.v1.Run
 	(*RunInfo)(nil),               // 6: tfwho.v1.RunInfo
-	(*CiJob)(nil),                 // 7: tfwho.v1.CiJob
-	(*RunStatus)(nil),             // 8: tfwho.v1.RunStatus
-	(*Resources)(nil),             // 9: tfwho.v1.Resources
-	(*Process)(nil),               // 10: tfwho.v1.Process
-	(*Recovery)(nil),              // 11: tfwho.v1.Recovery
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Store)(nil),                 // 7: tfwho.v1.Store
+	(*CiJob)(nil),                 // 8: tfwho.v1.CiJob
+	(*RunStatus)(nil),             // 9: tfwho.v1.RunStatus
+	(*Resources)(nil),             // 10: tfwho.v1.Resources
+	(*Process)(nil),               // 11: tfwho.v1.Process
+	(*Recovery)(nil),              // 12: tfwho.v1.Recovery
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*ProcessKey)(nil),            // 14: tfwho.v1.ProcessKey
 }
 var file_tfwho_v1_run_proto_depIdxs = []int32{
 	6,  // 0: tfwho.v1.Run.info:type_name -> tfwho.v1.RunInfo
-	8,  // 1: tfwho.v1.Run.status:type_name -> tfwho.v1.RunStatus
-	12, // 2: tfwho.v1.Run.heard_time:type_name -> google.protobuf.Timestamp
+	9,  // 1: tfwho.v1.Run.status:type_name -> tfwho.v1.RunStatus
+	13, // 2: tfwho.v1.Run.heard_time:type_name -> google.protobuf.Timestamp
 	0,  // 3: tfwho.v1.RunInfo.engine:type_name -> tfwho.v1.Engine
 	2,  // 4: tfwho.v1.RunInfo.lock_kinds:type_name -> tfwho.v1.LockKind
-	7,  // 5: tfwho.v1.RunInfo.ci_job:type_name -> tfwho.v1.CiJob
-	1,  // 6: tfwho.v1.CiJob.system:type_name -> tfwho.v1.CiSystem
-	3,  // 7: tfwho.v1.RunStatus.process:type_name -> tfwho.v1.ProcessState
-	12, // 8: tfwho.v1.RunStatus.start_time:type_name -> google.protobuf.Timestamp
-	4,  // 9: tfwho.v1.RunStatus.phase:type_name -> tfwho.v1.Phase
-	12, // 10: tfwho.v1.RunStatus.first_holding_time:type_name -> google.protobuf.Timestamp
-	10, // 11: tfwho.v1.RunStatus.leftovers:type_name -> tfwho.v1.Process
-	9,  // 12: tfwho.v1.RunStatus.resources:type_name -> tfwho.v1.Resources
-	5,  // 13: tfwho.v1.Recovery.run:type_name -> tfwho.v1.Run
-	12, // 14: tfwho.v1.Recovery.create_time:type_name -> google.protobuf.Timestamp
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	8,  // 5: tfwho.v1.RunInfo.ci_job:type_name -> tfwho.v1.CiJob
+	7,  // 6: tfwho.v1.RunInfo.stores:type_name -> tfwho.v1.Store
+	2,  // 7: tfwho.v1.Store.kind:type_name -> tfwho.v1.LockKind
+	1,  // 8: tfwho.v1.CiJob.system:type_name -> tfwho.v1.CiSystem
+	3,  // 9: tfwho.v1.RunStatus.process:type_name -> tfwho.v1.ProcessState
+	13, // 10: tfwho.v1.RunStatus.start_time:type_name -> google.protobuf.Timestamp
+	4,  // 11: tfwho.v1.RunStatus.phase:type_name -> tfwho.v1.Phase
+	13, // 12: tfwho.v1.RunStatus.first_holding_time:type_name -> google.protobuf.Timestamp
+	11, // 13: tfwho.v1.RunStatus.leftovers:type_name -> tfwho.v1.Process
+	10, // 14: tfwho.v1.RunStatus.resources:type_name -> tfwho.v1.Resources
+	14, // 15: tfwho.v1.RunStatus.engine_key:type_name -> tfwho.v1.ProcessKey
+	5,  // 16: tfwho.v1.Recovery.run:type_name -> tfwho.v1.Run
+	13, // 17: tfwho.v1.Recovery.create_time:type_name -> google.protobuf.Timestamp
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_run_proto_init() }
@@ -1287,14 +1413,15 @@ func file_tfwho_v1_run_proto_init() {
 	if File_tfwho_v1_run_proto != nil {
 		return
 	}
-	file_tfwho_v1_run_proto_msgTypes[3].OneofWrappers = []any{}
+	file_tfwho_v1_look_proto_init()
+	file_tfwho_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_run_proto_rawDesc), len(file_tfwho_v1_run_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -34,8 +34,16 @@ type ReportRunRequest struct {
 	// arrived, the process existed and its output, read to the last byte, showed
 	// holding. A witness that cannot say so does not answer.
 	ConfirmedProbe uint64 `protobuf:"varint,3,opt,name=confirmed_probe,json=confirmedProbe,proto3" json:"confirmed_probe,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Where the witness runs. Set in the stream's first message only.
+	Machine *Machine `protobuf:"bytes,4,opt,name=machine,proto3" json:"machine,omitempty"`
+	// A look at that machine, for the locks in Outlook.look_at. It comes with the
+	// status that was the latest when it began.
+	Look *Look `protobuf:"bytes,5,opt,name=look,proto3" json:"look,omitempty"`
+	// Asks the daemon to send stored_sequence again, which shows that the
+	// connection still leads somewhere.
+	Echo          bool `protobuf:"varint,6,opt,name=echo,proto3" json:"echo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportRunRequest) Reset() {
@@ -87,6 +95,27 @@ func (x *ReportRunRequest) GetConfirmedProbe() uint64 {
 		return x.ConfirmedProbe
 	}
 	return 0
+}
+
+func (x *ReportRunRequest) GetMachine() *Machine {
+	if x != nil {
+		return x.Machine
+	}
+	return nil
+}
+
+func (x *ReportRunRequest) GetLook() *Look {
+	if x != nil {
+		return x.Look
+	}
+	return nil
+}
+
+func (x *ReportRunRequest) GetEcho() bool {
+	if x != nil {
+		return x.Echo
+	}
+	return false
 }
 
 // A message to a witness.
@@ -334,7 +363,14 @@ type Outlook struct {
 	// This run's lock was removed outside tfwho while the run was holding it.
 	LockLost bool `protobuf:"varint,8,opt,name=lock_lost,json=lockLost,proto3" json:"lock_lost,omitempty"`
 	// The backend could not be read, so the lock may be missing or out of date.
-	Stale         bool `protobuf:"varint,9,opt,name=stale,proto3" json:"stale,omitempty"`
+	Stale bool `protobuf:"varint,9,opt,name=stale,proto3" json:"stale,omitempty"`
+	// The names of the locks for which the daemon wants a look at the run's
+	// machine. While one stays here, the witness looks again every 2 seconds.
+	LookAt []string `protobuf:"bytes,10,rep,name=look_at,json=lookAt,proto3" json:"look_at,omitempty"`
+	// A look of this witness's has been weighed for each of those.
+	Looked bool `protobuf:"varint,11,opt,name=looked,proto3" json:"looked,omitempty"`
+	// The state's URL is watched, but at another endpoint than the run's.
+	OtherStore    bool `protobuf:"varint,12,opt,name=other_store,json=otherStore,proto3" json:"other_store,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -428,6 +464,27 @@ func (x *Outlook) GetLockLost() bool {
 func (x *Outlook) GetStale() bool {
 	if x != nil {
 		return x.Stale
+	}
+	return false
+}
+
+func (x *Outlook) GetLookAt() []string {
+	if x != nil {
+		return x.LookAt
+	}
+	return nil
+}
+
+func (x *Outlook) GetLooked() bool {
+	if x != nil {
+		return x.Looked
+	}
+	return false
+}
+
+func (x *Outlook) GetOtherStore() bool {
+	if x != nil {
+		return x.OtherStore
 	}
 	return false
 }
@@ -729,11 +786,14 @@ var File_tfwho_v1_run_service_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1atfwho/v1/run_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x13tfwho/v1/lock.proto\x1a\x12tfwho/v1/run.proto\"\x8f\x01\n" +
+	"\x1atfwho/v1/run_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x13tfwho/v1/lock.proto\x1a\x13tfwho/v1/look.proto\x1a\x12tfwho/v1/run.proto\"\xf4\x01\n" +
 	"\x10ReportRunRequest\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.tfwho.v1.RunInfoR\x04info\x12+\n" +
 	"\x06status\x18\x02 \x01(\v2\x13.tfwho.v1.RunStatusR\x06status\x12'\n" +
-	"\x0fconfirmed_probe\x18\x03 \x01(\x04R\x0econfirmedProbe\"\xc7\x01\n" +
+	"\x0fconfirmed_probe\x18\x03 \x01(\x04R\x0econfirmedProbe\x12+\n" +
+	"\amachine\x18\x04 \x01(\v2\x11.tfwho.v1.MachineR\amachine\x12\"\n" +
+	"\x04look\x18\x05 \x01(\v2\x0e.tfwho.v1.LookR\x04look\x12\x12\n" +
+	"\x04echo\x18\x06 \x01(\bR\x04echo\"\xc7\x01\n" +
 	"\x11ReportRunResponse\x12)\n" +
 	"\x0fstored_sequence\x18\x01 \x01(\rH\x00R\x0estoredSequence\x12'\n" +
 	"\x05probe\x18\x02 \x01(\v2\x0f.tfwho.v1.ProbeH\x00R\x05probe\x12$\n" +
@@ -744,7 +804,7 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\"<\n" +
 	"\x04Stop\x12\x12\n" +
 	"\x04kill\x18\x01 \x01(\bR\x04kill\x12 \n" +
-	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\xa9\x02\n" +
+	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\xfb\x02\n" +
 	"\aOutlook\x12\x18\n" +
 	"\awatched\x18\x01 \x01(\bR\awatched\x12#\n" +
 	"\rread_sequence\x18\x02 \x01(\rR\freadSequence\x12\"\n" +
@@ -756,7 +816,12 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"recoveries\x18\a \x03(\v2\x12.tfwho.v1.RecoveryR\n" +
 	"recoveries\x12\x1b\n" +
 	"\tlock_lost\x18\b \x01(\bR\blockLost\x12\x14\n" +
-	"\x05stale\x18\t \x01(\bR\x05stale\"\x80\x01\n" +
+	"\x05stale\x18\t \x01(\bR\x05stale\x12\x17\n" +
+	"\alook_at\x18\n" +
+	" \x03(\tR\x06lookAt\x12\x16\n" +
+	"\x06looked\x18\v \x01(\bR\x06looked\x12\x1f\n" +
+	"\vother_store\x18\f \x01(\bR\n" +
+	"otherStore\"\x80\x01\n" +
 	"\x0fListRunsRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
@@ -813,33 +878,37 @@ var file_tfwho_v1_run_service_proto_goTypes = []any{
 	(*AcknowledgeRecoveryRequest)(nil), // 9: tfwho.v1.AcknowledgeRecoveryRequest
 	(*RunInfo)(nil),                    // 10: tfwho.v1.RunInfo
 	(*RunStatus)(nil),                  // 11: tfwho.v1.RunStatus
-	(*Lock)(nil),                       // 12: tfwho.v1.Lock
-	(*Recovery)(nil),                   // 13: tfwho.v1.Recovery
-	(*Run)(nil),                        // 14: tfwho.v1.Run
+	(*Machine)(nil),                    // 12: tfwho.v1.Machine
+	(*Look)(nil),                       // 13: tfwho.v1.Look
+	(*Lock)(nil),                       // 14: tfwho.v1.Lock
+	(*Recovery)(nil),                   // 15: tfwho.v1.Recovery
+	(*Run)(nil),                        // 16: tfwho.v1.Run
 }
 var file_tfwho_v1_run_service_proto_depIdxs = []int32{
 	10, // 0: tfwho.v1.ReportRunRequest.info:type_name -> tfwho.v1.RunInfo
 	11, // 1: tfwho.v1.ReportRunRequest.status:type_name -> tfwho.v1.RunStatus
-	2,  // 2: tfwho.v1.ReportRunResponse.probe:type_name -> tfwho.v1.Probe
-	3,  // 3: tfwho.v1.ReportRunResponse.stop:type_name -> tfwho.v1.Stop
-	4,  // 4: tfwho.v1.ReportRunResponse.outlook:type_name -> tfwho.v1.Outlook
-	12, // 5: tfwho.v1.Outlook.lock:type_name -> tfwho.v1.Lock
-	13, // 6: tfwho.v1.Outlook.recoveries:type_name -> tfwho.v1.Recovery
-	14, // 7: tfwho.v1.ListRunsResponse.runs:type_name -> tfwho.v1.Run
-	13, // 8: tfwho.v1.ListRecoveriesResponse.recoveries:type_name -> tfwho.v1.Recovery
-	0,  // 9: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
-	5,  // 10: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
-	7,  // 11: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
-	9,  // 12: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
-	1,  // 13: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
-	6,  // 14: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
-	8,  // 15: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
-	13, // 16: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
-	13, // [13:17] is the sub-list for method output_type
-	9,  // [9:13] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	12, // 2: tfwho.v1.ReportRunRequest.machine:type_name -> tfwho.v1.Machine
+	13, // 3: tfwho.v1.ReportRunRequest.look:type_name -> tfwho.v1.Look
+	2,  // 4: tfwho.v1.ReportRunResponse.probe:type_name -> tfwho.v1.Probe
+	3,  // 5: tfwho.v1.ReportRunResponse.stop:type_name -> tfwho.v1.Stop
+	4,  // 6: tfwho.v1.ReportRunResponse.outlook:type_name -> tfwho.v1.Outlook
+	14, // 7: tfwho.v1.Outlook.lock:type_name -> tfwho.v1.Lock
+	15, // 8: tfwho.v1.Outlook.recoveries:type_name -> tfwho.v1.Recovery
+	16, // 9: tfwho.v1.ListRunsResponse.runs:type_name -> tfwho.v1.Run
+	15, // 10: tfwho.v1.ListRecoveriesResponse.recoveries:type_name -> tfwho.v1.Recovery
+	0,  // 11: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
+	5,  // 12: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
+	7,  // 13: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
+	9,  // 14: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
+	1,  // 15: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
+	6,  // 16: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
+	8,  // 17: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
+	15, // 18: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_run_service_proto_init() }
@@ -848,6 +917,7 @@ func file_tfwho_v1_run_service_proto_init() {
 		return
 	}
 	file_tfwho_v1_lock_proto_init()
+	file_tfwho_v1_look_proto_init()
 	file_tfwho_v1_run_proto_init()
 	file_tfwho_v1_run_service_proto_msgTypes[1].OneofWrappers = []any{
 		(*ReportRunResponse_StoredSequence)(nil),

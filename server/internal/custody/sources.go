@@ -24,7 +24,9 @@ type Source struct {
 	// Name is its URL, without credentials.
 	Name string
 	// Backend is a pointer. If it is an io.Closer, the keeper closes it.
-	Backend  backend.Backend
+	Backend backend.Backend
+	// Names says how runs refer to its store.
+	Names    *backend.Names
 	Interval time.Duration
 	Rules    release.Rules
 	// Channel is the Slack channel that hears of its locks, if it has its own.
