@@ -24,8 +24,8 @@ func Operation(lock *pb.Lock) string {
 	return strings.ToLower(strings.TrimPrefix(lock.GetOperation(), "OperationType"))
 }
 
-// RunEnded reports whether a verdict proves that the lock's engine is gone,
-// whether or not something that it started lingers.
+// RunEnded reports whether a verdict has evidence that the lock's engine is
+// gone, whether or not something that it started lingers.
 func RunEnded(verdict pb.Verdict) bool {
-	return verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING
+	return verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING || verdict == pb.Verdict_VERDICT_ABANDONED
 }

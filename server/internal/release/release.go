@@ -20,11 +20,13 @@ type Approvals int
 
 // From the most to the least permissive.
 const (
-	// Solo also lets an approver answer their own request.
+	// Solo lets the owner act alone, and an approver answer their own request.
 	Solo Approvals = iota - 1
-	// Standard lets the owner act alone, and anyone else with an approver.
+	// Standard lets one person act on evidence. Without it, it takes two, of
+	// whom one is the owner or an approver.
 	Standard
-	// Strict needs two people, even for the owner.
+	// Strict takes two for an abandoned lock and a hold too, and one of the two
+	// must be an approver.
 	Strict
 )
 
@@ -44,6 +46,9 @@ type Case struct {
 	Requester auth.Person
 	// Candidates counts the live runs that may own the lock.
 	Candidates int
+	// EngineSeen says that the machine which found the lock abandoned had seen
+	// an engine on this state when the lock was made.
+	EngineSeen bool
 	Now        time.Time
 }
 
@@ -53,7 +58,7 @@ type Step int
 const (
 	// Ask opens a request, unless a fitting one is open.
 	Ask Step = iota + 1
-	// AskOverride opens a request to release a live lock.
+	// AskOverride opens a request to release a live or connected lock.
 	AskOverride
 	// Release removes the lock.
 	Release
@@ -66,8 +71,8 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 	}
 	verdict := c.Lock.GetVerdict()
 	switch {
-	case verdict == pb.Verdict_VERDICT_ALIVE && !override:
-		return 0, c.alive()
+	case c.needsOverride() && !override:
+		return 0, c.inUse()
 	case override && !person.Has(auth.Administer):
 		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
@@ -76,8 +81,11 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 			plain.Name(seen), plain.Name(verdict), c.evidence())
 	case verdict == pb.Verdict_VERDICT_ALIVE:
 		return AskOverride, nil
-	case c.mayReleaseAlone(person), c.Lock.GetRequest().GetPerson() != person.Name && c.Approve(person, "") == nil:
+	case c.mayReleaseAlone(person), c.needsOverride() && c.Rules.Approvals == Solo,
+		c.Lock.GetRequest().GetPerson() != person.Name && c.vouches(person) && c.Approve(person, "") == nil:
 		return Release, nil
+	case c.needsOverride():
+		return AskOverride, nil
 	}
 	return Ask, nil
 }
@@ -88,10 +96,9 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 	if err := c.writable(person); err != nil {
 		return err
 	}
-	request := c.Lock.GetRequest()
-	alive := c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE
-	if alive && !request.GetOverride() {
-		return c.alive()
+	request, overrides := c.Lock.GetRequest(), c.needsOverride()
+	if overrides && !request.GetOverride() {
+		return c.inUse()
 	}
 	if err := c.open(requestID); err != nil {
 		return err
@@ -99,15 +106,33 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 	switch {
 	case c.mayReleaseAlone(person):
 		return nil
-	case !person.Approves(c.Lock.GetState()):
-		return notAllowed(person.Name+" is not an approver for "+c.Lock.GetState(), "Ask someone who is.")
-	case request.GetPerson() == person.Name && (alive || c.Rules.Approvals != Solo):
+	case request.GetPerson() == person.Name && !c.mayAnswerOwn(person):
 		return fault.New(pb.ErrorReason_ERROR_REASON_OWN_REQUEST,
-			"lock not released: you cannot approve your own request\n\nAsk another approver to run: tfwho approve %s", c.ref())
-	case !c.Requester.Has(auth.ActOnLocks), alive && !c.Requester.Has(auth.Administer):
+			"lock not released: you cannot approve your own request\n\nAsk a second person to run: tfwho approve %s", c.ref())
+	case !c.Requester.Has(auth.ActOnLocks), overrides && !c.Requester.Has(auth.Administer):
 		return notAllowed(request.GetPerson()+" no longer has the right to ask for this", "Deny the request, and have someone open a new one.")
+	case person.Approves(c.Lock.GetState()):
+		return nil
+	case overrides || c.Rules.Approvals == Strict && !c.vouches(c.Requester):
+		return notAllowed(person.Name+" is not an approver for "+c.Lock.GetState(), "Ask someone who is.")
+	case !c.vouches(person) && !c.vouches(c.Requester):
+		return notAllowed("neither "+person.Name+" nor "+request.GetPerson()+" is the lock's owner or an approver for "+c.Lock.GetState(), "Ask someone who is.")
 	}
 	return nil
+}
+
+// HoldsBackForce reports whether a wrapped force-unlock by the person would do
+// what tfwho does not let them do alone. Where tfwho cannot release the lock
+// itself, it stands in the way only of a lock that is known to be in use.
+func (c Case) HoldsBackForce(person auth.Person) bool {
+	switch verdict := c.Lock.GetVerdict(); {
+	case verdict == pb.Verdict_VERDICT_ALIVE || verdict == pb.Verdict_VERDICT_LINGERING:
+		return true
+	case c.Rules.ReadOnly || c.Lock.GetStale():
+		return false
+	default:
+		return !person.Has(auth.ActOnLocks) || c.needsOverride() || !c.mayReleaseAlone(person) && !c.mayAnswerOwn(person)
+	}
 }
 
 // Deny returns nil if the person may close the open request.
@@ -131,6 +156,10 @@ func (c Case) Stop(person auth.Person) error {
 			"nothing was stopped: the lock is %s, so no run is there to be told\n\nTo release it: tfwho unlock %s --reason TEXT",
 			plain.Name(verdict), c.ref())
 	}
+	if c.Lock.GetRun() == nil {
+		return fault.New(pb.ErrorReason_ERROR_REASON_RUN_UNREACHABLE,
+			"nothing was stopped: that engine is not wrapped, so tfwho cannot reach it\n\n%s\nPress Ctrl-C once in its terminal, and it saves and unlocks.", c.evidence())
+	}
 	if !c.Lock.GetBound() && c.Candidates > 1 {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"nothing was stopped: %d runs may own the lock, and the wrong one could be hit\n\nTry again when one shows that it holds it, or use its terminal.", c.Candidates)
@@ -147,7 +176,7 @@ func (c Case) Snooze(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
-	if c.provenDead() {
+	if plain.RunEnded(c.Lock.GetVerdict()) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"that run is not working: its engine is gone\n\nTo release its lock: tfwho unlock %s --reason TEXT", c.ref())
 	}
@@ -177,7 +206,7 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 		return nil
 	}
 	requested := c.Lock.GetRequest() != nil
-	releasable := !c.Rules.ReadOnly && c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE
+	releasable := !c.Rules.ReadOnly && !c.needsOverride()
 	var actions []pb.Action
 	offer := func(action pb.Action, allowed bool) {
 		if allowed {
@@ -193,15 +222,37 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 	return actions
 }
 
+// mayReleaseAlone holds the rule that one person needs evidence.
 func (c Case) mayReleaseAlone(person auth.Person) bool {
-	switch {
-	case c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE:
+	approves := person.Approves(c.Lock.GetState())
+	switch verdict := c.Lock.GetVerdict(); {
+	case c.needsOverride():
 		return false
 	case c.provenDead():
-		return c.owns(person) || person.Approves(c.Lock.GetState())
+		return c.owns(person) || approves
+	case c.Rules.Approvals == Strict:
+		return false
+	case verdict == pb.Verdict_VERDICT_ABANDONED:
+		return c.owns(person) || approves && c.EngineSeen
 	default:
-		return c.owns(person) && c.Rules.Approvals != Strict
+		return c.owns(person) && (verdict == pb.Verdict_VERDICT_HELD || c.Rules.Approvals == Solo)
 	}
+}
+
+// vouches reports whether the person can be the one of two who answers for a release.
+func (c Case) vouches(person auth.Person) bool {
+	return person.Approves(c.Lock.GetState()) || c.owns(person) && c.Rules.Approvals != Strict
+}
+
+func (c Case) mayAnswerOwn(person auth.Person) bool {
+	return c.Rules.Approvals == Solo && person.Approves(c.Lock.GetState()) && c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE
+}
+
+// needsOverride reports whether the lock's holder shows signs of life. One whose
+// connection is cut does not notice, and writes its state over the next run's.
+func (c Case) needsOverride() bool {
+	verdict := c.Lock.GetVerdict()
+	return verdict == pb.Verdict_VERDICT_ALIVE || c.Lock.GetConnected() && !plain.RunEnded(verdict)
 }
 
 func (c Case) provenDead() bool { return verdict.ProvenDead(c.Lock.GetVerdict()) }
@@ -234,10 +285,18 @@ func (c Case) open(requestID string) error {
 	return nil
 }
 
-func (c Case) alive() error {
+// inUse words the refusal of a lock that needs an override.
+func (c Case) inUse() error {
+	headline, next := "its run is alive", "Wait, or press Ctrl-C once in that\nengine's terminal, and it saves and unlocks."
+	switch {
+	case c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE:
+		headline = "its holder is still connected"
+		next = "Wait, or end that run, which frees the lock.\nIf its machine is gone for good, an admin can run:\n\n  tfwho unlock " + c.ref() + " --override --reason TEXT"
+	case c.Lock.GetRun() != nil:
+		next = "Wait, or have " + c.Lock.GetRun().GetPerson() + " or an\napprover interrupt it:\n\n  tfwho stop " + c.ref()
+	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_LOCK_ALIVE,
-		"lock not released: its run is alive\n\n%s\nReleasing now would let two runs write one state. Wait, or have %s or an\napprover interrupt it:\n\n  tfwho stop %s",
-		c.evidence(), c.Lock.GetRun().GetPerson(), c.ref())
+		"lock not released: %s\n\n%s\nReleasing now would let two runs write one state. %s", headline, c.evidence(), next)
 }
 
 func (c Case) evidence() string { return inert.Line(strings.Join(c.Lock.GetEvidence(), " ")) }

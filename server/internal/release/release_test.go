@@ -22,7 +22,7 @@ var people = map[string]auth.Person{
 
 var rules = map[string]Rules{"standard": {}, "strict": {Approvals: Strict}, "solo": {Approvals: Solo}, "read_only": {ReadOnly: true}}
 
-// Each line: verdict, rules, who has asked, who acts, what they try, what comes of it.
+// Each line: verdict and circumstances, rules, who has asked, who acts, what they try, what comes of it.
 const decisions = `
 ALIVE     standard  -         owner     unlock   LOCK_ALIVE
 ALIVE     solo      -         admin     unlock   LOCK_ALIVE
@@ -43,7 +43,27 @@ DEAD      standard  -         owner     stop     RUN_UNREACHABLE
 DEAD      standard  -         owner     snooze   CONFLICT
 LINGERING standard  -         owner     unlock   release
 LINGERING standard  -         member    unlock   ask
-SILENT    standard  -         owner     unlock   release
+ABANDONED standard  -         owner     unlock   release
+ABANDONED standard  -         approver  unlock   ask
+ABANDONED+seen standard -     approver  unlock   release
+ABANDONED+seen standard -     member    unlock   ask
+ABANDONED+seen strict -       owner     unlock   ask
+ABANDONED+seen strict -       approver  unlock   ask
+ABANDONED strict    owner     approver  approve  allowed
+ABANDONED standard  -         owner     snooze   CONFLICT
+SILENT    standard  -         owner     unlock   ask
+SILENT    standard  owner     owner     approve  OWN_REQUEST
+SILENT    standard  owner     owner     unlock   ask
+SILENT    standard  owner     member    approve  allowed
+SILENT    standard  owner     member    unlock   ask
+SILENT    standard  owner     viewer    approve  ROLE_TOO_LOW
+SILENT    standard  member    owner     approve  allowed
+SILENT    standard  approver  member    approve  allowed
+SILENT    standard  elsewhere member    approve  NOT_ALLOWED
+SILENT    strict    owner     member    approve  NOT_ALLOWED
+SILENT    strict    approver  member    approve  allowed
+SILENT    solo      -         owner     unlock   release
+UNKNOWN   standard  -         owner     unlock   ask
 SILENT    strict    -         owner     unlock   ask
 SILENT    strict    member    owner     approve  NOT_ALLOWED
 SILENT    strict    owner     approver  approve  allowed
@@ -54,7 +74,7 @@ UNKNOWN   standard  -         admin     unlock   ask
 UNKNOWN   standard  -         approver  approve  NO_REQUEST
 UNKNOWN   standard  member    approver  approve  allowed
 UNKNOWN   standard  member    approver  unlock   release
-UNKNOWN   standard  member    member    approve  NOT_ALLOWED
+UNKNOWN   standard  member    member    approve  OWN_REQUEST
 UNKNOWN   standard  member    elsewhere approve  NOT_ALLOWED
 UNKNOWN   standard  viewer    approver  approve  NOT_ALLOWED
 UNKNOWN   standard  approver  approver  approve  OWN_REQUEST
@@ -62,13 +82,40 @@ UNKNOWN   standard  approver  approver  unlock   ask
 UNKNOWN   strict    admin     admin     approve  OWN_REQUEST
 UNKNOWN   solo      approver  approver  approve  allowed
 UNKNOWN   solo      approver  approver  unlock   ask
-UNKNOWN   solo      member    member    approve  NOT_ALLOWED
+UNKNOWN   solo      member    member    approve  OWN_REQUEST
 UNKNOWN   read_only member    approver  approve  READ_ONLY
 UNKNOWN   standard  member    member    deny     allowed
 UNKNOWN   strict    member    owner     deny     allowed
 UNKNOWN   standard  approver  member    deny     NOT_ALLOWED
 HELD      standard  -         owner     unlock   release
 HELD      standard  -         approver  unlock   ask
+HELD      strict    -         owner     unlock   ask
+ALIVE+unwrapped standard -    owner     stop     RUN_UNREACHABLE
+ALIVE+unwrapped solo -        owner     unlock   LOCK_ALIVE
+ALIVE+override solo admin     admin     approve  OWN_REQUEST
+ALIVE+override standard admin owner     approve  NOT_ALLOWED
+UNKNOWN+connected standard -      member   unlock   LOCK_ALIVE
+UNKNOWN+connected standard member approver approve  LOCK_ALIVE
+UNKNOWN+connected standard -      approver override NOT_ALLOWED
+UNKNOWN+connected standard -      admin    override ask-override
+SILENT+connected  solo     -      owner    unlock   LOCK_ALIVE
+SILENT+connected  solo     -      admin    override release
+UNKNOWN+connected+override standard admin approver approve allowed
+UNKNOWN+connected+override standard admin admin    approve OWN_REQUEST
+UNKNOWN+connected+override standard admin member   approve NOT_ALLOWED
+DEAD+connected    standard -      owner    unlock   release
+ALIVE     read_only -         admin     force    held-back
+LINGERING standard  -         owner     force    held-back
+DEAD      standard  -         owner     force    allowed
+DEAD      standard  -         member    force    held-back
+DEAD      standard  -         runner    force    held-back
+ABANDONED standard  -         owner     force    allowed
+HELD      standard  -         owner     force    allowed
+HELD      standard  -         admin     force    held-back
+UNKNOWN   standard  -         owner     force    held-back
+UNKNOWN   solo      -         admin     force    allowed
+UNKNOWN   read_only -         member    force    allowed
+UNKNOWN+stale standard -      member    force    allowed
 `
 
 func personNamed(name string) auth.Person {
@@ -78,11 +125,16 @@ func personNamed(name string) auth.Person {
 }
 
 func caseOf(verdict, source, requester string) Case {
-	c := Case{Rules: rules[source], Lock: &pb.Lock{
+	verdict, circumstances, _ := strings.Cut(verdict, "+")
+	has := func(word string) bool { return strings.Contains(circumstances, word) }
+	c := Case{EngineSeen: has("seen"), Rules: rules[source], Lock: &pb.Lock{
 		State: "s3://b/prod/app", Owner: "owner", Bound: true, Run: &pb.Run{Person: "owner"}, Verdict: pb.Verdict(pb.Verdict_value["VERDICT_"+verdict]),
 	}}
+	if c.Lock.Connected, c.Lock.Stale = has("connected"), has("stale"); has("unwrapped") {
+		c.Lock.Run, c.Lock.Bound = nil, false
+	}
 	if requester != "-" {
-		c.Lock.Request, c.Requester = &pb.UnlockRequest{Id: "open", Person: requester}, personNamed(requester)
+		c.Lock.Request, c.Requester = &pb.UnlockRequest{Id: "open", Person: requester, Override: has("override")}, personNamed(requester)
 	}
 	return c
 }
@@ -94,8 +146,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		var step Step
 		var err error
 		switch words[4] {
-		case "unlock":
-			step, err = c.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+		case "unlock", "override":
+			step, err = c.Unlock(person, words[4] == "override", pb.Verdict_VERDICT_UNSPECIFIED)
 		case "approve":
 			err = c.Approve(person, "")
 		case "deny":
@@ -105,7 +157,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		case "snooze":
 			err = c.Snooze(person)
 		}
-		got := map[Step]string{0: "allowed", Ask: "ask", Release: "release"}[step]
+		got := map[Step]string{0: "allowed", Ask: "ask", AskOverride: "ask-override", Release: "release"}[step]
+		if words[4] == "force" && c.HoldsBackForce(person) {
+			got = "held-back"
+		}
 		if err != nil {
 			got = plain.Name(fault.Reason(err))
 		}
