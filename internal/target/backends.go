@@ -106,9 +106,12 @@ func s3State(s settings, workspace string) State {
 	return state
 }
 
+func (c Command) consulAgent(s settings) string {
+	return cmp.Or(s.Address, c.getenv("CONSUL_HTTP_ADDR"), "127.0.0.1:8500")
+}
+
 func (c Command) consulState(s settings, workspace string) State {
-	server := cmp.Or(s.Address, c.getenv("CONSUL_HTTP_ADDR"), "127.0.0.1:8500")
-	address := stateaddr.Consul(server, s.Path+workspaceSuffix("-env:", workspace))
+	address := stateaddr.Consul(c.consulAgent(s), s.Path+workspaceSuffix("-env:", workspace))
 	if s.Lock != nil && !*s.Lock {
 		return State{Address: address}
 	}

@@ -161,6 +161,10 @@ func (c Command) path(name string) string {
 	return changeDir(c.Dir, name)
 }
 
+func (c Command) isSet(name string) bool {
+	return slices.ContainsFunc(c.environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
 func (c Command) getenv(name string) string {
 	for _, entry := range slices.Backward(c.environ) {
 		if value, found := strings.CutPrefix(entry, name+"="); found {

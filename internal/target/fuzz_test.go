@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/vmihailenco/msgpack/v5"
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -60,11 +61,11 @@ func FuzzAPasswordDoesNotChangeTheAddress(f *testing.F) {
 			backend backend
 			want    string
 		}{
-			{backend{"http", settings{Address: "https://" + user + "@states/app?" + query}}, "https://states/app"},
-			{backend{"consul", settings{Address: "https://" + user + "@consul:8501", Path: "app"}}, "consul://consul:8501/app"},
-			{backend{"kubernetes", settings{Host: "https://" + user + "@kube", SecretSuffix: "app"}}, "kubernetes://kube/default/tfstate-default-app"},
-			{backend{"pg", settings{ConnStr: "postgres://" + user + "@db/app?" + query}}, database},
-			{backend{"pg", settings{ConnStr: "host=db dbname=app password='" + quoted + "'"}}, database},
+			{backend{Type: "http", Config: settings{Address: "https://" + user + "@states/app?" + query}}, "https://states/app"},
+			{backend{Type: "consul", Config: settings{Address: "https://" + user + "@consul:8501", Path: "app"}}, "consul://consul:8501/app"},
+			{backend{Type: "kubernetes", Config: settings{Host: "https://" + user + "@kube", SecretSuffix: "app"}}, "kubernetes://kube/default/tfstate-default-app"},
+			{backend{Type: "pg", Config: settings{ConnStr: "postgres://" + user + "@db/app?" + query}}, database},
+			{backend{Type: "pg", Config: settings{ConnStr: "host=db dbname=app password='" + quoted + "'"}}, database},
 		} {
 			if state, err := (Command{}).locate(c.backend, defaultWorkspace); err != nil || state.Address != c.want {
 				t.Errorf("%+v gives %q, %v", c.backend, state.Address, err)
@@ -84,10 +85,10 @@ func FuzzABarePasswordGivesTheRightAddressOrNone(f *testing.F) {
 		}
 		user := "ana:" + password + "@"
 		for want, backend := range map[string]backend{
-			"https://states/app":                                {"http", settings{Address: "https://" + user + "states/app"}},
-			"consul://consul:8501/app":                          {"consul", settings{Address: "https://" + user + "consul:8501", Path: "app"}},
-			"kubernetes://kube/c-1/default/tfstate-default-app": {"kubernetes", settings{Host: "https://" + user + "kube/c-1", SecretSuffix: "app"}},
-			"postgres://db/app/terraform_remote_state/default":  {"pg", settings{ConnStr: "postgres://" + user + "db/app"}},
+			"https://states/app":                                {Type: "http", Config: settings{Address: "https://" + user + "states/app"}},
+			"consul://consul:8501/app":                          {Type: "consul", Config: settings{Address: "https://" + user + "consul:8501", Path: "app"}},
+			"kubernetes://kube/c-1/default/tfstate-default-app": {Type: "kubernetes", Config: settings{Host: "https://" + user + "kube/c-1", SecretSuffix: "app"}},
+			"postgres://db/app/terraform_remote_state/default":  {Type: "pg", Config: settings{ConnStr: "postgres://" + user + "db/app"}},
 		} {
 			if state, err := (Command{}).locate(backend, defaultWorkspace); err == nil && state.Address != want {
 				t.Errorf("%s gives %q", backend.Type, state.Address)
@@ -119,8 +120,8 @@ func FuzzABackendFileGivesUpNoCredential(f *testing.F) {
 }
 
 func FuzzASavedPlansBackendReadsBack(f *testing.F) {
-	f.Add(storedPlan(f, backend{"s3", settings{Bucket: "b", Key: "k", UseLockfile: true, WorkspaceKeyPrefix: new("")}}))
-	f.Add(storedPlan(f, backend{"kubernetes", settings{ConfigPaths: []string{"a", "b"}, InClusterConfig: new(false)}}))
+	f.Add(storedPlan(f, backend{Type: "s3", Config: settings{Bucket: "b", Key: "k", UseLockfile: true, WorkspaceKeyPrefix: new("")}}))
+	f.Add(storedPlan(f, backend{Type: "kubernetes", Config: settings{ConfigPaths: []string{"a", "b"}, InClusterConfig: new(false)}}))
 	path := filepath.Join(f.TempDir(), "tfplan")
 	read := func(t *testing.T, plan []byte) (backend, error) {
 		var file bytes.Buffer
@@ -139,7 +140,7 @@ func FuzzASavedPlansBackendReadsBack(f *testing.F) {
 			return
 		}
 		second, err := read(t, storedPlan(t, first))
-		if diff := cmp.Diff(first, second); err != nil || diff != "" {
+		if diff := cmp.Diff(first, second, cmpopts.IgnoreUnexported(backend{})); err != nil || diff != "" {
 			t.Error(err, diff)
 		}
 	})

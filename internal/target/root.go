@@ -19,30 +19,14 @@ type Root struct {
 	Region, RoleARN, WorkspaceKeyPrefix string
 	Endpoint, Table, TableEndpoint      string
 
+	// MetadataHost is set, in place of Endpoint, for a private Azure cloud.
+	MetadataHost string
 	// Scheme and Datacenter are Consul's.
 	Scheme, Datacenter string
 	// ConnectionURL is PostgreSQL's. It alone can hold a secret.
 	ConnectionURL string
 	// StateFile and WorkspaceDir are the local backend's absolute paths.
 	StateFile, WorkspaceDir string
-}
-
-// route is the allow-list of settings that say how to reach a backend.
-type route struct {
-	Region     string `json:"region"`
-	RoleARN    string `json:"role_arn"`
-	AssumeRole struct {
-		RoleARN string `json:"role_arn"`
-	} `json:"assume_role"`
-	Endpoints struct {
-		S3       string `json:"s3"`
-		DynamoDB string `json:"dynamodb"`
-	} `json:"endpoints"`
-	OldEndpoint      string `json:"endpoint"`
-	OldTableEndpoint string `json:"dynamodb_endpoint"`
-	StorageEndpoint  string `json:"storage_custom_endpoint"`
-	Scheme           string `json:"scheme"`
-	Datacenter       string `json:"datacenter"`
 }
 
 // ReadRoot reads the absolute folder dir for a program that runs no engine
@@ -60,17 +44,22 @@ func ReadRoot(dir string, environ []string) (Root, error) {
 	if err != nil {
 		return Root{}, err
 	}
-	root, s, way := Root{Backend: chosen.Type, State: state.Address}, chosen.Config, c.route()
+	root, s, way := Root{Backend: chosen.Type, State: state.Address}, chosen.Config, chosen.route
 	switch chosen.Type {
 	case "s3":
 		root.Lockfile, root.Table = s.UseLockfile, s.DynamoDBTable
-		root.Region, root.RoleARN = way.Region, cmp.Or(way.AssumeRole.RoleARN, way.RoleARN)
+		root.Region, root.RoleARN = way.Region, c.roleARN()
 		root.Endpoint, root.TableEndpoint = cmp.Or(way.Endpoints.S3, way.OldEndpoint), cmp.Or(way.Endpoints.DynamoDB, way.OldTableEndpoint)
 		if s.WorkspaceKeyPrefix != nil {
 			root.WorkspaceKeyPrefix = *s.WorkspaceKeyPrefix
 		}
 	case "gcs":
 		root.Endpoint = way.StorageEndpoint
+	case "azurerm":
+		metadataHost := c.azureMetadataHost(way)
+		if root.Endpoint = c.azureService(s.StorageAccountName, way, metadataHost); root.Endpoint == "" {
+			root.MetadataHost = metadataHost
+		}
 	case "consul":
 		address := cmp.Or(s.Address, c.getenv("CONSUL_HTTP_ADDR"))
 		if address == "" {
@@ -87,13 +76,23 @@ func ReadRoot(dir string, environ []string) (Root, error) {
 	return root, err
 }
 
-func (c Command) route() route {
-	var file struct{ Backend struct{ Config route } }
+func (c Command) roleARN() string {
+	type role struct {
+		ARN string `json:"role_arn"`
+	}
+	var file struct {
+		Backend struct {
+			Config struct {
+				role
+				Assumed role `json:"assume_role"`
+			}
+		}
+	}
 	content, _ := readSettings(c.backendFile())
 	// The file has been read once already. A setting of another shape, as old
 	// engines wrote assume_role, is left out and the rest still decoded.
 	_ = json.Unmarshal(content, &file)
-	return file.Backend.Config
+	return cmp.Or(file.Backend.Config.Assumed.ARN, file.Backend.Config.ARN)
 }
 
 func (c Command) connectionURL(s settings, state State) (string, error) {

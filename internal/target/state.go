@@ -1,7 +1,6 @@
 package target
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/tfwho/tfwho/internal/input"
 	"github.com/tfwho/tfwho/internal/savedplan"
@@ -30,6 +27,9 @@ type State struct {
 	Address string
 	// Locks are the locks that the command takes on it.
 	Locks []pb.LockKind
+	// Stores say where its backend keeps each kind of lock, even under
+	// -lock=false. A kind is left out if that is not certain.
+	Stores []*pb.Store
 	// Guessed says that the command may really work on another state, so its
 	// output must never count as holding this one's lock.
 	Guessed bool
@@ -37,16 +37,21 @@ type State struct {
 
 // Here returns the address of the state that a plan in dir would lock.
 func Here(dir string, environ []string) (state string, err error) {
-	dir, err = filepath.Abs(dir)
+	found, err := StateHere(dir, environ)
+	return found.Address, err
+}
+
+// StateHere returns the state that a plan in dir would lock.
+func StateHere(dir string, environ []string) (State, error) {
+	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return "", err
+		return State{}, err
 	}
 	plan := Parse(changeDir(dir, "."), []string{"plan"}, environ)
 	if _, err := os.Stat(plan.backendFile()); err != nil && !plan.hasLocalState() {
-		return "", fmt.Errorf("%s has no initialised backend and no local state", dir)
+		return State{}, fmt.Errorf("%s has no initialised backend and no local state", dir)
 	}
-	found, err := plan.State()
-	return found.Address, err
+	return plan.State()
 }
 
 func (c Command) hasLocalState() bool {
@@ -65,16 +70,18 @@ func (c Command) State() (State, error) {
 		return State{}, err
 	}
 	state.Guessed = state.Guessed || guessed
+	state.Stores = c.stores(chosen, state)
 	if c.LockingOff() {
 		state.Locks = nil
 	}
 	return state, nil
 }
 
-// backend is a backend's type and those of its settings that name a state.
+// backend is a backend's type and those of its settings that lead to a state.
 type backend struct {
 	Type   string   `json:"type"`
 	Config settings `json:"config"`
+	route  route
 }
 
 func (c Command) backend() (chosen backend, guessed bool, err error) {
@@ -103,7 +110,7 @@ func (c Command) backend() (chosen backend, guessed bool, err error) {
 	if file.StateStore != nil {
 		return backend{}, false, errors.New("tfwho does not know where a state_store keeps its state")
 	}
-	file.Backend.Type = cmp.Or(file.Backend.Type, "local")
+	file.Backend.Type, file.Backend.route = cmp.Or(file.Backend.Type, "local"), routeInFile(content)
 	return file.Backend, guessed, nil
 }
 
@@ -118,9 +125,8 @@ func planBackend(path string) (backend, error) {
 	if kind == "" {
 		return backend{}, errors.New("the plan names no backend")
 	}
-	found, decoder := backend{Type: kind}, msgpack.NewDecoder(bytes.NewReader(config))
-	decoder.SetCustomStructTag("json")
-	err = decoder.Decode(&found.Config)
+	found := backend{Type: kind, route: routeInPlan(config)}
+	err = decodePlanned(config, &found.Config)
 	return found, err
 }
 

@@ -159,7 +159,7 @@ func TestASavedPlanKeepsItsBackend(t *testing.T) {
 
 		rig.Must(t, os.WriteFile(filepath.Join(dir, "saved"), []byte(`{"encrypted_data":""}`), 0o600))
 		state, err = Parse(dir, []string{"apply", "saved"}, nil).State()
-		if err != nil || state.Address != "s3://b/since" || !state.Guessed {
+		if err != nil || state.Address != "s3://b/since" || !state.Guessed || len(state.Stores) > 0 {
 			t.Errorf("an opaque plan: got %+v, %v", state, err)
 		}
 	})

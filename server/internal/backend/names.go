@@ -6,7 +6,8 @@ import "strings"
 // stands for a store that a state's address names in full, in one way.
 type Names struct {
 	// Fingerprints are those of its endpoint and of each alias. There are none
-	// where a state's address names the server.
+	// where a state's address names the server. The empty fingerprint is among
+	// them where the address does so for some runs only.
 	Fingerprints []string
 	// Prefixes maps how an alias begins a state's address to how the source does.
 	Prefixes map[string]string

@@ -34,6 +34,8 @@ type Source struct {
 	Region   string `yaml:"region"`
 	Endpoint string `yaml:"endpoint"`
 	RoleARN  string `yaml:"role_arn"`
+	// Aliases are other endpoints or hosts by which runs reach the same store.
+	Aliases Aliases `yaml:"aliases"`
 	// WorkspaceKeyPrefix is the s3 backend's setting of that name.
 	WorkspaceKeyPrefix string `yaml:"workspace_key_prefix"`
 }
@@ -75,7 +77,7 @@ func CheckSources(sources []Source) error {
 		case source.ReadOnly && source.AutoRelease:
 			problems = append(problems, fmt.Errorf("source %d has both read_only and auto_release; keep one", i+1))
 		}
-		for _, problem := range source.cloudProblems() {
+		for _, problem := range slices.Concat(source.cloudProblems(), source.aliasProblems()) {
 			problems = append(problems, fmt.Errorf("source %d has %s", i+1, problem))
 		}
 	}

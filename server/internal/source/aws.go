@@ -15,11 +15,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/awscall"
 	"github.com/tfwho/tfwho/server/internal/backend/dynamodb"
 	"github.com/tfwho/tfwho/server/internal/backend/s3"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
 )
 
 var (
@@ -44,23 +45,26 @@ func splitBucket(scheme, location string) (name, bucket, prefix string, err erro
 	return strings.TrimSuffix(scheme+"://"+bucket+"/"+prefix, "/"), bucket, prefix, err
 }
 
-func openS3(ctx context.Context, settings config.Source, location string) (custody.Source, error) {
+func openS3(ctx context.Context, settings request, location string) (backend.Backend, *identity, error) {
 	name, bucket, prefix, err := splitBucket("s3", location)
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
-	access, err := awsAccess(ctx, settings)
+	access, err := awsAccess(ctx, settings.Source)
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
-	at := s3.Location{Bucket: bucket, Prefix: prefix, WorkspacePrefix: settings.WorkspaceKeyPrefix, Endpoint: settings.Endpoint}
-	return custody.Source{Name: name, Backend: s3.New(access, at)}, nil
+	at := s3.Location{Bucket: bucket, Prefix: prefix, WorkspacePrefix: settings.WorkspaceKeyPrefix, Endpoint: settings.Endpoint, Place: settings.place}
+	files := s3.New(access, at)
+	workspaces := cmp.Or(strings.Trim(at.WorkspacePrefix, "/"), "env:")
+	id := &identity{name: name, store: files.Store(), reach: []string{bucket + "/" + prefix, bucket + "/" + workspaces + "/*/" + prefix}}
+	return files, id, id.addEndpoints(settings.Aliases, func(alias string) stateaddr.Store { return stateaddr.S3Store(alias, access.Region) })
 }
 
-func openDynamoDB(ctx context.Context, settings config.Source, location string) (custody.Source, error) {
-	at := dynamodb.Location{Table: strings.TrimSuffix(location, "/"), Endpoint: settings.Endpoint}
+func openDynamoDB(ctx context.Context, settings request, location string) (backend.Backend, *identity, error) {
+	at := dynamodb.Location{Table: strings.TrimSuffix(location, "/"), Endpoint: settings.Endpoint, Place: settings.place}
 	if !tableName.MatchString(at.Table) {
-		return custody.Source{}, errors.New("it names no table; write it as dynamodb://TABLE, with the table's name or ARN")
+		return nil, nil, errors.New("it names no table; write it as dynamodb://TABLE, with the table's name or ARN")
 	}
 	// A table's name is unique only within its account and region.
 	where := url.Values{}
@@ -75,16 +79,18 @@ func openDynamoDB(ctx context.Context, settings config.Source, location string) 
 			where.Set("account", at.Account)
 		}
 	}
-	access, err := awsAccess(ctx, settings)
+	access, err := awsAccess(ctx, settings.Source)
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
-	return custody.Source{Name: strings.TrimSuffix("dynamodb://"+at.Table+"?"+where.Encode(), "?"), Backend: dynamodb.New(access, at)}, nil
+	table := dynamodb.New(access, at)
+	id := &identity{name: strings.TrimSuffix("dynamodb://"+at.Table+"?"+where.Encode(), "?"), store: table.Store(), reach: []string{table.ARN()}}
+	return table, id, id.addEndpoints(settings.Aliases, func(alias string) stateaddr.Store { return stateaddr.DynamoDBStore(alias, access.Region, at.Table) })
 }
 
 // awsAccess returns the SDK's standard settings, with the source's region and role.
 func awsAccess(ctx context.Context, settings config.Source) (aws.Config, error) {
-	if awscall.IsAWS(settings.Endpoint) {
+	if stateaddr.IsAWS(settings.Endpoint) {
 		settings.Region = strings.ToLower(settings.Region)
 	}
 	access, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(settings.Region), awsconfig.WithDefaultRegion("us-east-1"))
@@ -97,7 +103,7 @@ func awsAccess(ctx context.Context, settings config.Source) (aws.Config, error) 
 	}
 	tokens := sts.NewFromConfig(access, func(options *sts.Options) {
 		// Other stores answer STS calls at their one address.
-		if !awscall.IsAWS(settings.Endpoint) {
+		if !stateaddr.IsAWS(settings.Endpoint) {
 			options.BaseEndpoint = cmp.Or(options.BaseEndpoint, &settings.Endpoint)
 		}
 	})

@@ -8,25 +8,27 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/azure"
-	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
 )
 
 var accountAndContainer = regexp.MustCompile(`^([a-z0-9]{3,24})/([a-z0-9$][a-z0-9-]{2,62})/?$`)
 
-func openAzure(_ context.Context, settings config.Source, location string) (custody.Source, error) {
+func openAzure(_ context.Context, settings request, location string) (backend.Backend, *identity, error) {
 	// Azure allows only lower case in both names.
 	names := accountAndContainer.FindStringSubmatch(strings.ToLower(location))
 	if names == nil {
-		return custody.Source{}, errors.New("write it as azurerm://ACCOUNT/CONTAINER, with the storage account's name alone and nothing after the container")
+		return nil, nil, errors.New("write it as azurerm://ACCOUNT/CONTAINER, with the storage account's name alone and nothing after the container")
 	}
-	at := azure.Location{Account: names[1], Container: names[2], Endpoint: settings.Endpoint}
+	at := azure.Location{Account: names[1], Container: names[2], Endpoint: settings.Endpoint, Place: settings.place}
 	container, err := azure.New(at, azureKey(at.Account))
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
-	return custody.Source{Name: "azurerm://" + at.Account + "/" + at.Container, Backend: container}, nil
+	path := at.Account + "/" + at.Container
+	id := &identity{name: "azurerm://" + path, store: stateaddr.AzureStore(at.Account, at.Service()), reach: []string{path}}
+	return container, id, id.addEndpoints(settings.Aliases, func(alias string) stateaddr.Store { return stateaddr.AzureStore(at.Account, alias) })
 }
 
 // azureKey returns the access key that the Azure CLI or the engines would use.

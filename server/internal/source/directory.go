@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwho/tfwho/internal/stateaddr"
 	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/config"
@@ -18,6 +20,11 @@ import (
 type root struct {
 	dir string
 	target.Root
+}
+
+// sameState reports whether two roots keep one state in one store.
+func (r root) sameState(other root) bool {
+	return r.State == other.State && r.Endpoint == other.Endpoint && r.TableEndpoint == other.TableEndpoint && r.Datacenter == other.Datacenter
 }
 
 // findRoots reads the roots under dir.
@@ -67,6 +74,10 @@ func (r root) needs(rules config.Source) ([]need, error) {
 	case "azurerm":
 		container, _, _ := strings.Cut(key, "/")
 		found.kind, found.URL = pb.LockKind_LOCK_KIND_AZURE, found.URL+"/"+container
+		if r.MetadataHost != "" {
+			found.Endpoint = "https://" + r.MetadataHost
+			err = errors.New("only its metadata_host knows where its blobs are; name the container as a source, with its endpoint, and that host as an alias")
+		}
 	case "kubernetes":
 		found.kind = pb.LockKind_LOCK_KIND_KUBERNETES
 		found.URL, err = kubernetesURL(r.State)
@@ -111,12 +122,35 @@ func nonEmpty(options url.Values) string {
 	return options.Encode()
 }
 
-// isMetBy reports whether a source that the operator named has these locks of
-// the root's. A narrower one must not be added then: its rules would win.
-func (n need) isMetBy(named []Opened, r root) bool {
+// coverage says which roots the sources that the operator named take in.
+type coverage struct {
+	named []Opened
+	// storeOf returns where the daemon would look for a root's locks.
+	storeOf func(spec) stateaddr.Store
+}
+
+func newCoverage(ctx context.Context, named []Opened) coverage {
+	stores := map[spec]stateaddr.Store{}
+	return coverage{named, func(key spec) stateaddr.Store {
+		if _, tried := stores[key]; !tried {
+			stores[key] = ""
+			if trial, err := key.open(ctx, ""); err == nil {
+				stores[key] = trial.identity.store
+				Set{}.closeUnlessOwn(key, trial)
+			}
+		}
+		return stores[key]
+	}}
+}
+
+// meets reports whether a named source has these locks of the root's. A
+// narrower one must not be added then: its rules would win.
+func (c coverage) meets(n need, r root) bool {
 	// A table claims every state, so only its name tells.
-	return n.kind != pb.LockKind_LOCK_KIND_DYNAMODB && slices.ContainsFunc(named, func(source Opened) bool {
-		return source.Backend.Kind() == n.kind && source.Backend.Covers(r.State)
+	return n.kind != pb.LockKind_LOCK_KIND_DYNAMODB && slices.ContainsFunc(c.named, func(source Opened) bool {
+		id := source.identity
+		return source.Backend.Kind() == n.kind && source.Backend.Covers(id.names(nil).Address(r.State)) &&
+			(id.store == "" || id.answersTo(c.storeOf(n.spec)))
 	})
 }
 
@@ -129,18 +163,18 @@ type wanted struct {
 
 // sourcesFor gives roots that share a bucket or an agent one source, on the
 // folder that they have in common, so that a poll's cost does not grow with them.
-func sourcesFor(roots []root, rules config.Source, named []Opened) (sources []wanted, remarks []string) {
+func sourcesFor(roots []root, rules config.Source, named coverage) (sources []wanted, remarks []string) {
 	prefixes := map[spec]string{}
 	for _, r := range roots {
 		needs, err := r.needs(rules)
 		if err != nil {
-			if len(needs) == 0 || !needs[0].isMetBy(named, r) {
+			if len(needs) == 0 || !named.meets(needs[0], r) {
 				remarks = append(remarks, notWatched(r.dir, err))
 			}
 			continue
 		}
 		for _, n := range needs {
-			if n.isMetBy(named, r) {
+			if named.meets(n, r) {
 				continue
 			}
 			if prefix, seen := prefixes[n.spec]; seen {

@@ -23,7 +23,7 @@ func isolate(t *testing.T) {
 		"clusters": [{"name": "dev", "cluster": {"server": "https://127.0.0.1:1"}}, {"name": "prod", "cluster": {"server": "https://127.0.0.1:2"}}]}`)
 	for name, value := range map[string]string{
 		"HOME": home, "KUBECONFIG": kubeconfig, "GITLAB_TOKEN": canary, "AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "",
-		"PGHOST": "", "PGDATABASE": "", "PG_CONN_STR": "", "CONSUL_HTTP_ADDR": "", "TF_DATA_DIR": home,
+		"AWS_ENDPOINT_URL": "", "AWS_REGION": "us-east-1", "STORAGE_EMULATOR_HOST": "", "PGHOST": "", "PGDATABASE": "", "PG_CONN_STR": "", "CONSUL_HTTP_ADDR": "", "TF_DATA_DIR": home,
 	} {
 		t.Setenv(name, value)
 	}
@@ -136,7 +136,7 @@ func TestABlobHasOneAddress(t *testing.T) {
 func TestANamedSourceOutranksADirectory(t *testing.T) {
 	top := newTop(t)
 	initialise(t, top, "s3", s3At("prod/terraform.tfstate"))
-	wantNames(t, reopen(t, Set{}, config.Source{URL: top, AutoRelease: true}, config.Source{URL: "s3://acme", ReadOnly: true}), "s3://acme")
+	wantNames(t, reopen(t, Set{}, config.Source{URL: top, AutoRelease: true}, config.Source{URL: "s3://acme", Endpoint: "http://localhost:1", ReadOnly: true}), "s3://acme")
 
 	t.Setenv("AWS_REGION", "eu-west-1")
 	initialise(t, top, "s3", `"bucket": "acme", "key": "k", "region": "eu-west-1", "dynamodb_table": "locks"`)

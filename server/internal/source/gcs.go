@@ -2,16 +2,23 @@ package source
 
 import (
 	"context"
+	"os"
 
+	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/gcs"
-	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
 )
 
-func openGCS(_ context.Context, settings config.Source, location string) (custody.Source, error) {
+func openGCS(_ context.Context, settings request, location string) (backend.Backend, *identity, error) {
 	name, bucket, prefix, err := splitBucket("gs", location)
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
-	return custody.Source{Name: name, Backend: gcs.New(gcs.Location{Bucket: bucket, Prefix: prefix, Endpoint: settings.Endpoint})}, nil
+	endpoint, emulator := settings.Endpoint, os.Getenv("STORAGE_EMULATOR_HOST")
+	if universe := os.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN"); endpoint == "" && emulator == "" && universe != "" {
+		endpoint = "storage." + universe
+	}
+	id := &identity{name: name, store: stateaddr.GCSStore(endpoint, emulator), reach: []string{bucket + "/" + prefix}}
+	files := gcs.New(gcs.Location{Bucket: bucket, Prefix: prefix, Endpoint: settings.Endpoint, Place: settings.place})
+	return files, id, id.addEndpoints(settings.Aliases, func(alias string) stateaddr.Store { return stateaddr.GCSStore(alias, "") })
 }

@@ -6,16 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
+	"os"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/kubernetes"
-	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
 )
 
 // kubeconfig is kubectl's chain: KUBECONFIG, ~/.kube/config, then the pod's own account.
@@ -26,29 +28,42 @@ func kubeconfig(context string) clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: context})
 }
 
-func openKubernetes(_ context.Context, _ config.Source, location string) (custody.Source, error) {
+func openKubernetes(_ context.Context, source request, location string) (backend.Backend, *identity, error) {
 	location, options, err := splitOptions(location, "api_host")
 	if err != nil {
-		return custody.Source{}, err
+		return nil, nil, err
 	}
 	// A context's name can hold slashes, as those of EKS do.
 	location = strings.TrimRight(location, "/")
 	cut := strings.LastIndexByte(location, '/')
 	if cut < 0 || len(validation.IsDNS1123Label(location[cut+1:])) > 0 {
-		return custody.Source{}, errors.New("it names no namespace; write it as kubernetes://CONTEXT/NAMESPACE, or kubernetes:///NAMESPACE for the current context")
+		return nil, nil, errors.New("it names no namespace; write it as kubernetes://CONTEXT/NAMESPACE, or kubernetes:///NAMESPACE for the current context")
 	}
 	settings, err := kubeconfig(location[:cut]).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return custody.Source{}, errors.New("no cluster is configured; set KUBECONFIG, or run the daemon in a pod")
+		return nil, nil, errors.New("no cluster is configured; set KUBECONFIG, or run the daemon in a pod")
 	}
 	if err != nil {
-		return custody.Source{}, fmt.Errorf("cannot load the kubeconfig: %w", err)
+		return nil, nil, fmt.Errorf("cannot load the kubeconfig: %w", err)
 	}
 	namespace, err := kubernetes.New(settings, cmp.Or(options.Get("api_host"), settings.Host), location[cut+1:])
 	if err != nil {
-		return custody.Source{}, fmt.Errorf("cannot use the kubeconfig: %w", err)
+		return nil, nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
-	return custody.Source{Name: namespace.Name(), Backend: namespace}, nil
+	id := &identity{name: namespace.Name(), prefix: namespace.Name() + "/", aliases: stateaddr.ClusterStores(authorityOf(settings))}
+	return namespace, id, id.addHosts(source.Aliases, []string{"http", "https"}, func(alias *url.URL) string {
+		return stateaddr.Kubernetes("https://"+alias.Host+alias.EscapedPath(), location[cut+1:], "")
+	})
+}
+
+// authorityOf returns the certificates by which a run in a pod names its cluster.
+func authorityOf(settings *rest.Config) []byte {
+	if len(settings.CAData) > 0 {
+		return settings.CAData
+	}
+	// With no such file, runs in pods count as being in another cluster.
+	authority, _ := os.ReadFile(settings.CAFile)
+	return authority
 }
 
 // kubernetesURL finds a state's cluster among the daemon's own contexts. The

@@ -34,6 +34,7 @@ type Set struct {
 	// Rescan is when to open the list again, or zero if it names no directory.
 	Rescan time.Duration
 
+	// opened has each of Sources by the spec in its identity.
 	opened map[spec]Opened
 	// roots has what each directory was found to hold, by its configured name.
 	roots map[string][]root
@@ -53,6 +54,10 @@ func (s Set) Reopen(ctx context.Context, configured []config.Source) (Set, error
 	}
 	next := Set{opened: map[spec]Opened{}, roots: map[string][]root{}}
 	if err := next.addAll(ctx, s, configured); err != nil {
+		next.Discard(s)
+		return Set{}, err
+	}
+	if err := next.tellApart(ctx, s); err != nil {
 		next.Discard(s)
 		return Set{}, err
 	}
@@ -107,7 +112,17 @@ func (s *Set) addNamed(ctx context.Context, before Set, settings config.Source) 
 	if clash != "" {
 		return fmt.Errorf("%s is named twice; keep one, so that its rules are clear", clash)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	last := len(s.Sources) - 1
+	for _, other := range s.Sources[:last] {
+		if aliasesClash(s.Sources[last], other) {
+			return fmt.Errorf("an alias would lead a run both to it and to %s, which is at another address; "+
+				"if they are one store, give both sources the same address, and if not, remove the alias", other.identity.name)
+		}
+	}
+	return nil
 }
 
 func (s *Set) addDirectory(ctx context.Context, before Set, settings config.Source, named []Opened) error {
@@ -127,7 +142,7 @@ func (s *Set) addDirectory(ctx context.Context, before Set, settings config.Sour
 	// Deleting .terraform, or Terragrunt's cache, must not make the daemon
 	// forget a lock that lives elsewhere.
 	for _, old := range known {
-		if old.Backend != "local" && !slices.ContainsFunc(roots, func(r root) bool { return r.State == old.State }) {
+		if old.Backend != "local" && !slices.ContainsFunc(roots, func(r root) bool { return r.sameState(old) }) {
 			roots = append(roots, old)
 		}
 	}
@@ -136,7 +151,7 @@ func (s *Set) addDirectory(ctx context.Context, before Set, settings config.Sour
 		s.Rescan = span
 	}
 
-	sources, remarks := sourcesFor(roots, settings, named)
+	sources, remarks := sourcesFor(roots, settings, newCoverage(ctx, named))
 	s.Remarks = append(s.Remarks, remarks...)
 	for _, source := range sources {
 		if len(s.Sources)-len(named) >= maxFound {
@@ -155,16 +170,14 @@ func (s *Set) addDirectory(ctx context.Context, before Set, settings config.Sour
 func (s *Set) add(ctx context.Context, before Set, key spec) (clash string, err error) {
 	source, kept := before.opened[key]
 	if !kept {
-		if source.Source, err = key.open(ctx); err != nil {
+		if source, err = key.open(ctx, ""); err != nil {
 			return "", err
 		}
-		source.Config = key.Source
-		source.Interval, source.Rules, source.Channel = cmp.Or(key.Interval, config.DefaultInterval), key.Rules(), string(key.Channel)
 	}
 	for _, other := range s.Sources {
 		if overlaps(source, other) || overlaps(other, source) {
 			before.closeUnlessOwn(key, source)
-			return max(source.Name, other.Name), nil
+			return max(source.identity.name, other.identity.name), nil
 		}
 	}
 	s.Sources, s.opened[key] = append(s.Sources, source), source
@@ -174,27 +187,44 @@ func (s *Set) add(ctx context.Context, before Set, key spec) (clash string, err 
 // overlaps reports whether a and b would show one lock twice. Between other
 // nested sources the narrowest wins.
 func overlaps(a, b Opened) bool {
+	first, second := a.identity, b.identity
+	if a.Backend.Kind() != b.Backend.Kind() || !first.sameStore(second) {
+		return false
+	}
 	switch a.Backend.Kind() {
 	case pb.LockKind_LOCK_KIND_DYNAMODB:
 		// A table's name may or may not spell out the default region.
-		return a.Name == b.Name || backend.SlotOf(a.Backend) == backend.SlotOf(b.Backend)
+		return first.name == second.name || first.meets(second)
 	case pb.LockKind_LOCK_KIND_HTTP:
 		// A GitLab address names no group, so neither is the narrower.
-		return strings.HasPrefix(a.Name+"/", b.Name+"/")
+		return strings.HasPrefix(first.name+"/", second.name+"/")
 	default:
-		return a.Name == b.Name
+		return first.name == second.name
 	}
 }
 
-func (key spec) open(ctx context.Context) (custody.Source, error) {
+// open opens a source. Place is empty unless its states are watched in another store too.
+func (key spec) open(ctx context.Context, place string) (Opened, error) {
+	watched, id, err := key.openBackend(ctx, place)
+	if err != nil {
+		return Opened{}, err
+	}
+	id.spec, id.place = key, place
+	return Opened{Config: key.Source, identity: id, Source: custody.Source{
+		Name: id.fullName(), Backend: watched,
+		Interval: cmp.Or(key.Interval, config.DefaultInterval), Rules: key.Rules(), Channel: string(key.Channel),
+	}}, nil
+}
+
+func (key spec) openBackend(ctx context.Context, place string) (backend.Backend, *identity, error) {
 	if key.stateFile == "" {
 		// What a root names has not been through the configuration's checks.
 		if err := config.CheckSources([]config.Source{key.Source}); err != nil {
-			return custody.Source{}, err
+			return nil, nil, err
 		}
-		return open(ctx, key.Source)
+		return open(ctx, request{key.Source, place})
 	}
 	hostname, err := os.Hostname()
 	states := local.New(hostname, key.stateFile, key.workspaceDir)
-	return custody.Source{Name: states.Name(), Backend: states}, err
+	return states, &identity{name: states.Name()}, err
 }

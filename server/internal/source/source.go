@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/config"
 	"github.com/tfwho/tfwho/server/internal/custody"
 )
@@ -16,11 +17,20 @@ import (
 type Opened struct {
 	custody.Source
 	Config config.Source
+
+	identity *identity
 }
 
-// An opener gives a source its Name, which holds no credential, and its Backend.
-// Location is what follows "://". It connects to nothing.
-type opener func(ctx context.Context, settings config.Source, location string) (custody.Source, error)
+// An opener returns a source's backend and its identity. Location is what
+// follows "://". It connects to nothing.
+type opener func(ctx context.Context, settings request, location string) (backend.Backend, *identity, error)
+
+// request is a source to open.
+type request struct {
+	config.Source
+	// place is set if the source's states are watched in another store too.
+	place string
+}
 
 var openers = map[string]opener{
 	"s3":       openS3,
@@ -35,11 +45,11 @@ var openers = map[string]opener{
 	"gitlab":     openGitLab,
 }
 
-func open(ctx context.Context, settings config.Source) (custody.Source, error) {
+func open(ctx context.Context, settings request) (backend.Backend, *identity, error) {
 	scheme, location, _ := strings.Cut(strings.TrimSpace(settings.URL), "://")
 	openScheme, known := openers[strings.ToLower(scheme)]
 	if !known {
-		return custody.Source{}, errors.New("this kind of source cannot be watched; name a directory, or start it with " + schemes())
+		return nil, nil, errors.New("this kind of source cannot be watched; name a directory, or start it with " + schemes())
 	}
 	return openScheme(ctx, settings, location)
 }

@@ -4,24 +4,12 @@ package awscall
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"regexp"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/smithy-go"
 
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
-
-// ownHost leaves out load balancers and instances, whose names end alike and
-// lead to whatever store a team runs there.
-var ownHost = regexp.MustCompile(`(?i)(^|\.)(s3|dynamodb|ddb)(-[a-z0-9-]+)?(\.dualstack)?(\.[a-z]+(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.com(\.cn)?$`)
-
-// IsAWS reports whether an endpoint is Amazon's own, as an empty one is.
-func IsAWS(endpoint string) bool {
-	address, err := url.Parse(endpoint)
-	return endpoint == "" || err == nil && ownHost.MatchString(address.Hostname())
-}
 
 // Status returns the HTTP status of a failed call, or 0.
 func Status(err error) int {

@@ -51,7 +51,7 @@ type Container struct {
 func (*Container) Kind() pb.LockKind { return pb.LockKind_LOCK_KIND_AZURE }
 
 // Place implements backend.Backend.
-func (*Container) Place() string { return "" }
+func (c *Container) Place() string { return c.at.Place }
 
 // Covers implements backend.Backend.
 func (c *Container) Covers(state string) bool {

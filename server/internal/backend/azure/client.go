@@ -13,6 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
+	"github.com/tfwho/tfwho/internal/stateaddr"
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
@@ -21,12 +22,19 @@ type Location struct {
 	Account, Container string
 	// Endpoint, if set, is the account's blob service outside the public cloud.
 	Endpoint string
+	// Place is set if a container of this name is watched in another cloud too.
+	Place string
+}
+
+// Service returns the account's blob service.
+func (at Location) Service() string {
+	return cmp.Or(at.Endpoint, stateaddr.AzureService(at.Account, "public", ""))
 }
 
 // New watches a container with the account's access key, or without one, with
 // the SDK's default credentials.
 func New(at Location, key string) (*Container, error) {
-	address := strings.TrimSuffix(cmp.Or(at.Endpoint, "https://"+at.Account+".blob.core.windows.net"), "/") + "/" + at.Container
+	address := strings.TrimSuffix(at.Service(), "/") + "/" + at.Container
 	// The default pauses outlast a read, and would hide the cause behind a timeout.
 	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
 		Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 3 * time.Second},

@@ -34,12 +34,19 @@ type Tree struct {
 	client *api.Client
 	// address is what its states' addresses start with, before the key.
 	address, prefix string
+	place           string
 }
 
 // New watches prefix, which is whole path segments or empty. Server is the
 // agent as runs know it.
 func New(client *api.Client, server, prefix string) *Tree {
 	return &Tree{client: client, address: stateaddr.Consul(server, ""), prefix: strings.Trim(prefix, "/")}
+}
+
+// WithPlace returns the tree for when its keys are watched in another datacenter too.
+func (t Tree) WithPlace(place string) *Tree {
+	t.place = place
+	return &t
 }
 
 // Name returns the address of its prefix.
@@ -49,7 +56,7 @@ func (t *Tree) Name() string { return strings.TrimSuffix(t.address+t.prefix, "/"
 func (*Tree) Kind() pb.LockKind { return pb.LockKind_LOCK_KIND_CONSUL }
 
 // Place implements backend.Backend.
-func (*Tree) Place() string { return "" }
+func (t *Tree) Place() string { return t.place }
 
 // Covers implements backend.Backend.
 func (t *Tree) Covers(state string) bool {

@@ -38,6 +38,8 @@ type Location struct {
 	Account string
 	// Endpoint, if set, outranks the one in the AWS settings.
 	Endpoint string
+	// Place is set if a table with this ARN is watched at another endpoint too.
+	Place string
 }
 
 // Table is the locks in one table, whichever buckets their states are in.
@@ -63,7 +65,15 @@ func (*Table) Kind() pb.LockKind { return pb.LockKind_LOCK_KIND_DYNAMODB }
 
 // Place implements backend.Backend. Teams give the table the same name in
 // every account and region, so it is the ARN, as far as that is known.
-func (t *Table) Place() string {
+func (t *Table) Place() string { return strings.TrimSuffix(t.ARN()+" "+t.at.Place, " ") }
+
+// Store returns the store that its requests go to.
+func (t *Table) Store() stateaddr.Store {
+	return stateaddr.DynamoDBStore(aws.ToString(t.client.Options().BaseEndpoint), t.region, t.at.Table)
+}
+
+// ARN returns the table's ARN, with * for an account that is not known.
+func (t *Table) ARN() string {
 	if strings.HasPrefix(t.at.Table, "arn:") {
 		return t.at.Table
 	}

@@ -43,7 +43,7 @@ func (t *Table) Permissions() []backend.Permission {
 // Grants implements awscall.Grantee.
 func (t *Table) Grants() (grants []awscall.Grant) {
 	for _, permission := range t.Permissions() {
-		grants = append(grants, awscall.Grant{Action: permission.Name, For: permission.For, Resources: []string{t.Place()}})
+		grants = append(grants, awscall.Grant{Action: permission.Name, For: permission.For, Resources: []string{t.ARN()}})
 	}
 	return grants
 }

@@ -39,6 +39,8 @@ type Location struct {
 	Prefix string
 	// Endpoint, if set, replaces Google's. A plain http one is sent no credentials.
 	Endpoint string
+	// Place is set if a bucket of this name is watched in another store too.
+	Place string
 }
 
 // Bucket is the lock files under one prefix of one bucket.
@@ -86,7 +88,7 @@ func (b *Bucket) handle(ctx context.Context) (*storage.BucketHandle, error) {
 func (*Bucket) Kind() pb.LockKind { return pb.LockKind_LOCK_KIND_GCS }
 
 // Place implements backend.Backend.
-func (*Bucket) Place() string { return "" }
+func (b *Bucket) Place() string { return b.at.Place }
 
 // Covers implements backend.Backend.
 func (b *Bucket) Covers(state string) bool {

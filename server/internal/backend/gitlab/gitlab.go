@@ -50,7 +50,12 @@ func New(server *url.URL, token, path string) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Group{client: api, path: path, address: stateaddr.HTTP(server) + "/api/v4/projects/", settled: map[string]backend.Version{}}, nil
+	return &Group{client: api, path: path, address: AddressPrefix(server), settled: map[string]backend.Version{}}, nil
+}
+
+// AddressPrefix returns what the addresses of states on the GitLab at server start with.
+func AddressPrefix(server *url.URL) string {
+	return strings.TrimSuffix(strings.TrimRight(stateaddr.HTTP(server), "/"), "/api/v4") + "/api/v4/projects/"
 }
 
 // Kind implements backend.Backend.

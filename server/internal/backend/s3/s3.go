@@ -35,6 +35,8 @@ type Location struct {
 	WorkspacePrefix string
 	// Endpoint, if set, outranks the one in the AWS settings.
 	Endpoint string
+	// Place is set if a bucket of this name is watched in another store too.
+	Place string
 }
 
 // Bucket is the lock files under one prefix of one bucket.
@@ -46,11 +48,12 @@ type Bucket struct {
 	// prefix that KEY has. It ends with a slash.
 	workspaces string
 	onAWS      bool
+	place      string
 }
 
 // New watches a location.
 func New(settings aws.Config, at Location) *Bucket {
-	b := &Bucket{name: at.Bucket, prefix: strings.Trim(at.Prefix, "/"), workspaces: cmp.Or(strings.Trim(at.WorkspacePrefix, "/"), "env:") + "/"}
+	b := &Bucket{name: at.Bucket, place: at.Place, prefix: strings.Trim(at.Prefix, "/"), workspaces: cmp.Or(strings.Trim(at.WorkspacePrefix, "/"), "env:") + "/"}
 	b.client.Store(s3.NewFromConfig(settings, func(options *s3.Options) {
 		if at.Endpoint != "" {
 			options.BaseEndpoint = &at.Endpoint
@@ -58,7 +61,7 @@ func New(settings aws.Config, at Location) *Bucket {
 		// Other stores rarely have a DNS name for each bucket.
 		options.UsePathStyle = options.BaseEndpoint != nil
 		options.DisableLogOutputChecksumValidationSkipped = true
-		if b.onAWS = awscall.IsAWS(aws.ToString(options.BaseEndpoint)); !b.onAWS {
+		if b.onAWS = stateaddr.IsAWS(aws.ToString(options.BaseEndpoint)); !b.onAWS {
 			// Some refuse the SDK's checksums, and some keep an overwritten object's.
 			options.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 			options.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
@@ -71,7 +74,13 @@ func New(settings aws.Config, at Location) *Bucket {
 func (*Bucket) Kind() pb.LockKind { return pb.LockKind_LOCK_KIND_S3_FILE }
 
 // Place implements backend.Backend.
-func (*Bucket) Place() string { return "" }
+func (b *Bucket) Place() string { return b.place }
+
+// Store returns the store that its requests go to.
+func (b *Bucket) Store() stateaddr.Store {
+	options := b.client.Load().Options()
+	return stateaddr.S3Store(aws.ToString(options.BaseEndpoint), options.Region)
+}
 
 // Covers implements backend.Backend.
 func (b *Bucket) Covers(state string) bool {
