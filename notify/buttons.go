@@ -52,7 +52,7 @@ func (c Card) buttons(topic Topic, reason string) []blocks.Button {
 		switch action {
 		case pb.Action_ACTION_UNLOCK:
 			button.Label, button.Style, button.Question = "Unlock", slack.StylePrimary, risk(lock)
-			if lock.GetVerdict() != pb.Verdict_VERDICT_DEAD {
+			if lock.GetVerdict() != pb.Verdict_VERDICT_DEAD && lock.GetVerdict() != pb.Verdict_VERDICT_ABANDONED {
 				button.Style = slack.StyleDanger
 			}
 			click.Reason = reason
@@ -90,8 +90,12 @@ func risk(lock *pb.Lock) string {
 		warning = "Its run is proven dead."
 	case pb.Verdict_VERDICT_LINGERING:
 		warning = "What is left of its run is ended first."
+	case pb.Verdict_VERDICT_ABANDONED:
+		warning = "No engine that could own it is left on its machine."
 	case pb.Verdict_VERDICT_ALIVE:
-		warning = "Its run is ALIVE and will be killed."
+		if warning = "Its run is ALIVE and will be killed."; lock.GetRun() == nil {
+			warning = "Its run is ALIVE and not wrapped, so it goes on without its lock."
+		}
 	case pb.Verdict_VERDICT_HELD:
 		warning = "Someone holds it on purpose."
 	default:

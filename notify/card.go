@@ -61,6 +61,8 @@ func (c Card) standing() []string {
 	}
 	request := c.Lock.GetRequest()
 	switch {
+	case request.GetOverride() && (c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE || c.Lock.GetRun() == nil):
+		lines = append(lines, fmt.Sprintf("%s asks to release it although its holder may be at work, and would not notice: “%s”", request.GetPerson(), request.GetReason()))
 	case request.GetOverride():
 		lines = append(lines, fmt.Sprintf("%s asks to release it although its run is ALIVE, which kills the run: “%s”", request.GetPerson(), request.GetReason()))
 	case request != nil:
@@ -109,6 +111,10 @@ func recoverCommand(lock *pb.Lock) string { return "tfwho recover " + plain.Lock
 
 func ending(end *pb.LockEnd) string {
 	switch {
+	case end.GetForced() && end.GetLost():
+		return end.GetPerson() + "'s force-unlock removed it while its run was still holding it."
+	case end.GetForced():
+		return "It went during " + end.GetPerson() + "'s force-unlock."
 	case end.GetLost():
 		return "It was removed outside tfwho while its run was still holding it."
 	case end.GetUnwatched():

@@ -76,8 +76,8 @@ func (r *Receiver) askReason(ctx context.Context, from Account, click Click, cal
 		Type: slack.VTModal, CallbackID: requestFormID, PrivateMetadata: callback.ResponseURL + " " + click.encode(),
 		Title: blocks.Label("Request unlock"), Submit: blocks.Label("Request"), Close: blocks.Label("Cancel"),
 		Blocks: slack.Blocks{BlockSet: append(
-			blocks.Text("Its run may be alive, and two runs can corrupt a state. An approver will be asked. "+
-				"If your word is enough, as the owner's can be, the lock is released at once."),
+			blocks.Text("Its run may be alive, and two runs can corrupt a state. A second person will be asked. "+
+				"If your word is enough, the lock is released at once."),
 			slack.NewInputBlock(reasonInputID, blocks.Label("Why is it safe to release?"), nil, input),
 		)},
 	})

@@ -37,8 +37,8 @@ func (n Notice) message(web page, now time.Time) blocks.Message {
 	message := blocks.Message{Text: blocks.Fallback(n.summary())}
 	message.Add(blocks.Header(n.headline()))
 	if n.Topic == TopicLost {
-		message.Add(blocks.Text("Something other than tfwho removed the lock while its run was still holding it. " +
-			"A second run can now write the same state. Start nothing there until the first has ended, then check the state with a plan."))
+		message.Add(blocks.Text("Something other than tfwho removed the lock, and its holder may still be at work. " +
+			"A second run can now write the same state. Start nothing there until the holder has finished, then check the state with a plan."))
 	}
 	if len(n.Cards) == 1 {
 		message.Fill(n.Cards[0].whole(n.Topic, "", web, now))
@@ -81,6 +81,8 @@ func (n Notice) headline() string {
 	}
 	all := plain.Count(len(n.Cards), "lock")
 	switch {
+	case n.Topic == TopicLost && slices.ContainsFunc(n.Cards, func(card Card) bool { return !card.Lock.GetEnd().GetLost() }):
+		return all + " were removed by force"
 	case n.Topic == TopicLost:
 		return all + " vanished under live runs"
 	case n.Topic == TopicFree:
@@ -108,6 +110,8 @@ func (c Card) headline(topic Topic) string {
 		return "Your request to unlock was denied"
 	case lock.GetEnd().GetLost():
 		return "A lock vanished under a live run"
+	case topic == TopicLost:
+		return "Your lock was removed by force"
 	case topic == TopicFree:
 		return "The lock that you waited for is free now"
 	case lock.GetEnd().GetUnwatched():
@@ -122,6 +126,8 @@ func (c Card) headline(topic Topic) string {
 		return whose + " run is dead and left its lock"
 	case verdict == pb.Verdict_VERDICT_LINGERING:
 		return whose + " run died and left its lock and processes"
+	case verdict == pb.Verdict_VERDICT_ABANDONED:
+		return whose + " run has gone and left its lock"
 	case verdict == pb.Verdict_VERDICT_SILENT:
 		return whose + " run holds a lock and has gone silent"
 	case verdict == pb.Verdict_VERDICT_HELD && topic == TopicHolder:
@@ -132,6 +138,8 @@ func (c Card) headline(topic Topic) string {
 		return "Do you still need this lock?"
 	case verdict == pb.Verdict_VERDICT_UNKNOWN:
 		return "No run is known to own a lock"
+	case lock.GetRun() == nil:
+		return whose + " run is not wrapped and holds a lock"
 	case lock.GetRun().GetStatus().GetProcess() == pb.ProcessState_PROCESS_STATE_SUSPENDED:
 		return whose + " run is suspended and holds a lock"
 	case lock.GetIdleTime() != nil:

@@ -24,7 +24,7 @@ const (
 	TopicFree Topic = "free"
 	// TopicDenied tells someone that their request was denied.
 	TopicDenied Topic = "denied"
-	// TopicLost warns that locks vanished under live runs.
+	// TopicLost warns that locks vanished under live runs, or were forced by someone who insisted.
 	TopicLost Topic = "lost"
 )
 

@@ -21,7 +21,7 @@ groups:
         annotations:
           summary: "{{ $labels.source }} has not been read for 5 minutes. Run `tfwhod sources check`."
       - alert: TfwhoDeadLock
-        expr: sum(tfwho_locks{verdict=~"dead|lingering"}) > 0
+        expr: sum(tfwho_locks{verdict=~"dead|lingering|abandoned"}) > 0
         for: 1h
         annotations:
           summary: A dead run's lock has been left for an hour. See `tfwho locks`.

@@ -29,3 +29,22 @@ func Operation(lock *pb.Lock) string {
 func RunEnded(verdict pb.Verdict) bool {
 	return verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING || verdict == pb.Verdict_VERDICT_ABANDONED
 }
+
+// InUse reports whether a lock's holder shows signs of life, so that only an
+// override releases it. A holder whose connection is cut does not notice, and
+// writes its state over the next run's.
+func InUse(lock *pb.Lock) bool {
+	return lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE || lock.GetConnected() && !RunEnded(lock.GetVerdict())
+}
+
+// Answerers says who can approve a lock's open request, as the subject of a sentence.
+func Answerers(lock *pb.Lock) string {
+	switch asker := lock.GetRequest().GetPerson(); lock.GetAnswerers() {
+	case pb.Answerers_ANSWERERS_MEMBERS:
+		return "Any member other than " + asker
+	case pb.Answerers_ANSWERERS_OWNER_OR_APPROVERS:
+		return "Its owner, " + lock.GetOwner() + ", or an approver"
+	default:
+		return "An approver other than " + asker
+	}
+}

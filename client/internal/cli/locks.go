@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tfwho/tfwho/client/internal/look"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -46,8 +47,13 @@ func locksCommand(s *session) *cobra.Command {
 	return s.withJSON(command)
 }
 
-func (s *session) listLocks(ctx context.Context, ref string) (*pb.ListLocksResponse, error) {
-	return listAll(ctx, s.locks().ListLocks, &pb.ListLocksRequest{Ref: ref})
+// listLocks returns the locks that ref stands for, with what a look at this machine says of them.
+func (s *session) listLocks(ctx context.Context, ref string, stores ...*pb.Store) (*pb.ListLocksResponse, error) {
+	list, err := listAll(ctx, s.locks().ListLocks, &pb.ListLocksRequest{Ref: ref, Stores: stores})
+	if err == nil {
+		list.Locks, err = look.Report(ctx, s.locks(), list.GetLocks())
+	}
+	return list, err
 }
 
 // showUnwatchedRuns follows a list of locks with the wrapped runs whose locks
@@ -70,7 +76,7 @@ func (s *session) showUnwatchedRuns(ctx context.Context, ref string, shown *pb.L
 		if state == "" || !run.GetStatus().GetHolding() || isShown[state] {
 			continue
 		}
-		list, err := s.listLocks(ctx, state)
+		list, err := s.locks().ListLocks(ctx, &pb.ListLocksRequest{Ref: state, Stores: run.GetInfo().GetStores()})
 		if err != nil {
 			return err
 		}
@@ -88,7 +94,11 @@ func (s *session) findLock(ctx context.Context, args []string) (*pb.Lock, error)
 	if err != nil {
 		return nil, err
 	}
-	list, err := s.listLocks(ctx, ref)
+	var stores []*pb.Store
+	if len(args) == 0 {
+		stores = storesHere()
+	}
+	list, err := s.listLocks(ctx, ref, stores...)
 	if err != nil {
 		return nil, err
 	}
@@ -122,9 +132,16 @@ func lockRef(args []string) (string, error) {
 	return state, nil
 }
 
+// storesHere returns where this directory keeps its locks, as far as that is known.
+func storesHere() []*pb.Store {
+	dir, _ := os.Getwd()
+	state, _ := target.Parse(dir, []string{"plan"}, os.Environ()).State()
+	return state.Stores
+}
+
 func noLock(ref string, list *pb.ListLocksResponse) error {
 	if list.GetUnwatched() {
-		return fmt.Errorf("the daemon does not watch %s\n\nIt can neither see nor release a lock there. Have its operator add the backend as a source.", inert.Line(ref))
+		return fmt.Errorf("the daemon does not watch %s\n\nIt can neither see nor release a lock there. Have its operator add the backend as a source, or this endpoint to that source's aliases.", inert.Line(ref))
 	}
 	for _, source := range list.GetSources() {
 		if source.GetStale() {

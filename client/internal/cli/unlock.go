@@ -32,7 +32,7 @@ func unlockCommand(s *session) *cobra.Command {
 			}
 			request.Name = lock.GetName()
 			// The daemon words the refusal of a live lock, and no question need come first.
-			willBeRefused := lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && !request.GetOverride()
+			willBeRefused := plain.InUse(lock) && !request.GetOverride()
 			if willBeRefused || !s.yes {
 				request.SeenVerdict = lock.GetVerdict()
 			}
@@ -45,7 +45,7 @@ func unlockCommand(s *session) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&request.Reason, "reason", "", "why, for the history and for whoever approves")
-	command.Flags().BoolVar(&request.Override, "override", false, "as an admin, ask to release a live lock and kill its run")
+	command.Flags().BoolVar(&request.Override, "override", false, "as an admin, ask to release a live or connected lock and kill its run")
 	return s.withYes(command)
 }
 
@@ -53,9 +53,11 @@ func unlockQuestion(lock *pb.Lock) string {
 	switch {
 	case lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE:
 		return "Its run is alive. Ask a second person to release the lock and kill the run?"
+	case plain.InUse(lock):
+		return "Its holder is connected. If it is alive, it will not notice, and will overwrite the next run's state. Override?"
 	case !slices.Contains(lock.GetActions(), pb.Action_ACTION_UNLOCK) && !slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE):
 		return "Ask for approval to release this lock?"
-	case lock.GetVerdict() == pb.Verdict_VERDICT_DEAD:
+	case lock.GetVerdict() == pb.Verdict_VERDICT_DEAD || lock.GetVerdict() == pb.Verdict_VERDICT_ABANDONED:
 		return "Release this lock?"
 	case lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING:
 		return "End what its run left running, and release this lock?"
@@ -186,9 +188,9 @@ func (s *session) reportRelease(lock *pb.Lock, err error) error {
 		}
 		return nil
 	}
-	approver := "An approver other than " + lock.GetRequest().GetPerson()
+	approver := inert.Line(plain.Answerers(lock))
 	if slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE) {
-		approver = "Approvals are solo here, so you"
+		approver = "You"
 	}
 	fmt.Fprintf(s.out, "The lock on %s is %s, and its release awaits approval.\n%s can give it with:\n\n  tfwho approve %s\n",
 		inert.Line(lock.GetState()), plain.Name(lock.GetVerdict()), approver, plain.LockRef(lock))

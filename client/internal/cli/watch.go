@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwho/tfwho/client/internal/look"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -20,13 +21,16 @@ const (
 	// watchSilence is four missed messages.
 	watchSilence = 20 * time.Second
 	watchRetry   = time.Second
+	// watchLookEvery is under the daemon's 5 s between messages, so that each of those brings a look.
+	watchLookEvery = 4 * time.Second
 )
 
 // lockWatch shows a stream of locks: redrawn on a terminal, else once per change.
 type lockWatch struct {
 	*session
 	// shown is the gist of what was last shown, and nil while the daemon is lost.
-	shown *pb.WatchLocksResponse
+	shown  *pb.WatchLocksResponse
+	looked time.Time
 }
 
 // watchLocks runs until it is interrupted or refused. Once the daemon has
@@ -57,6 +61,7 @@ func (w *lockWatch) follow(ctx context.Context, ref string) error {
 		if message, err = stream.Recv(); err == nil {
 			// A slow pipe is not the daemon's silence.
 			silence.Stop()
+			w.look(ctx, message)
 			err = w.show(message)
 			silence.Reset(watchSilence)
 		}
@@ -65,6 +70,18 @@ func (w *lockWatch) follow(ctx context.Context, ref string) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+// look brings a message up to date with a look at this machine, if one is due.
+func (w *lockWatch) look(ctx context.Context, message *pb.WatchLocksResponse) {
+	if w.now().Sub(w.looked) < watchLookEvery {
+		return
+	}
+	w.looked = w.now()
+	// A daemon that has gone shows in the stream.
+	if locks, err := look.Report(ctx, w.locks(), message.GetLocks()); err == nil {
+		message.Locks = locks
+	}
 }
 
 func (w *lockWatch) show(message *pb.WatchLocksResponse) error {

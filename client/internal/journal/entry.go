@@ -39,6 +39,8 @@ type Entry struct {
 
 	acknowledged bool
 	path         string
+	// original says that this is the very file that the run's witness wrote.
+	original bool
 }
 
 func readEntry(path string) (*Entry, error) {
@@ -55,7 +57,7 @@ func readEntry(path string) (*Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	entry.path, entry.Written = path, info.ModTime()
+	entry.path, entry.Written, entry.original = path, info.ModTime(), entry.Inode == inode(file)
 	return entry, nil
 }
 

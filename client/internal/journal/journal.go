@@ -35,6 +35,8 @@ type Header struct {
 	Server string `json:"server"`
 	// Engine is the path of the program that was wrapped.
 	Engine string `json:"engine"`
+	// Inode is that of the entry's own file, which a copy does not have.
+	Inode uint64 `json:"inode,omitempty"`
 }
 
 // Change is the start or the end of a change to one resource.

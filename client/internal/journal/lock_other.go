@@ -14,3 +14,5 @@ func awaitLock(*os.File) error { return errors.ErrUnsupported }
 func tryLock(*os.File) bool { return false }
 
 func trySharedLock(*os.File) bool { return false }
+
+func inode(*os.File) uint64 { return 0 }

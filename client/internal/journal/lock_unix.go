@@ -23,3 +23,9 @@ func tryLock(file *os.File) bool { return flock(file, unix.LOCK_EX|unix.LOCK_NB)
 
 // trySharedLock asks whether a tether is free. Two who ask do not see each other.
 func trySharedLock(file *os.File) bool { return flock(file, unix.LOCK_SH|unix.LOCK_NB) == nil }
+
+func inode(file *os.File) uint64 {
+	var stat unix.Stat_t
+	_ = unix.Fstat(int(file.Fd()), &stat)
+	return stat.Ino
+}

@@ -28,6 +28,8 @@ const (
 	processesGone
 	// machineRestarted: nothing at all can be left of it.
 	machineRestarted
+	// restartedOrCopied: it is over, unless this is a copy of its journal or its disk.
+	restartedOrCopied
 )
 
 func (e *Entry) fate(here proc.Machine) fate {
@@ -36,8 +38,12 @@ func (e *Entry) fate(here proc.Machine) fate {
 	tether.Close()
 	switch {
 	case here.RestartedSince(e.Machine, e.Written) && (free || err != nil):
-		return machineRestarted
-	case here.Sees(e.Machine) && free && (e.Process.PID <= 0 || e.Process.Gone()):
+		if e.original && here.SharesHardware(e.Machine) {
+			return machineRestarted
+		}
+		return restartedOrCopied
+	// Nothing holds a copy's tether. An entry of the first release does not say which file it was.
+	case here.Sees(e.Machine) && free && (e.original || e.Inode == 0) && (e.Process.PID <= 0 || e.Process.Gone()):
 		return processesGone
 	default:
 		return mayLive
@@ -80,11 +86,12 @@ func claim(path, server string, here func() proc.Machine, yield func(*Entry, *Wr
 		return true
 	}
 	fate := entry.fate(here())
-	if fate == mayLive {
+	if fate == mayLive || fate == restartedOrCopied {
 		return true
 	}
-	entry.closeUnseen()
 	status := entry.Status
+	status.EndInferred = status.GetEndInferred() || fate == machineRestarted && !status.GetNothingLeft()
+	entry.closeUnseen()
 	// Without the ptys, a free tether speaks only for the engine's own binary.
 	status.NothingLeft = status.GetNothingLeft() || status.GetEngineVerified() || fate == machineRestarted
 	status.Sequence, status.Leftovers = max(status.GetSequence()+1, lateSequence), nil

@@ -32,6 +32,7 @@ func (j Journal) Begin(info *pb.RunInfo, header Header) *Writer {
 	w := &Writer{stem: j.stem(info)}
 	if w.file, _ = j.create(info, openExt); w.file != nil {
 		_ = awaitLock(w.file)
+		header.Inode = inode(w.file)
 	}
 	encoded, _ := protojson.Marshal(info)
 	w.add(record{Version: formatVersion, Header: &header, Info: encoded})

@@ -14,17 +14,44 @@ var enginePackages = []string{"github.com/hashicorp/terraform", "github.com/open
 
 // IsEngine reports whether the file at path is the binary of Terraform or
 // OpenTofu. A name proves nothing: scripts and launchers go by it too.
-func IsEngine(path string) bool {
+func IsEngine(path string) bool { return ProgramAt(path) == EngineProgram }
+
+// Program is what a binary was built from.
+type Program int
+
+// The programs that tfwho tells apart.
+const (
+	OtherProgram Program = iota
+	EngineProgram
+	TfwhoProgram
+)
+
+// ProgramAt goes by the Go build information in the file at path.
+func ProgramAt(path string) Program {
+	switch main := mainPackage(path); {
+	case slices.Contains(enginePackages, main):
+		return EngineProgram
+	case main == "github.com/tfwho/tfwho/cmd/tfwho":
+		return TfwhoProgram
+	default:
+		return OtherProgram
+	}
+}
+
+func mainPackage(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer file.Close()
 	if info, err := buildinfo.Read(file); err == nil {
-		return slices.Contains(enginePackages, info.Path)
+		return info.Path
 	}
-	return slices.Contains(enginePackages, mainPackageBySegments(file))
+	return mainPackageBySegments(file)
 }
+
+// Image returns a path at which the binary that a process is running can be read.
+func Image(pid int) string { return executable(pid) }
 
 // mainPackageBySegments reads the build information of a binary whose section
 // table a packager has damaged, as conda-forge's patching does. The loader

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // Values of p_stat in <sys/proc.h>.
@@ -123,7 +125,9 @@ func thisSystem() Machine {
 	machine.Boot, _ = unix.Sysctl("kern.bootsessionuuid")
 	if output, err := exec.Command("/usr/sbin/ioreg", "-rd1", "-c", "IOPlatformExpertDevice").Output(); err == nil {
 		_, rest, _ := strings.Cut(string(output), `"IOPlatformUUID" = "`)
-		machine.Install, _, _ = strings.Cut(rest, `"`)
+		if machine.Install, _, _ = strings.Cut(rest, `"`); machine.Install != "" {
+			machine.Hardware = []string{Disguise(machine.Install)}
+		}
 	}
 	return machine
 }
@@ -135,3 +139,12 @@ func bootTime() time.Time {
 	}
 	return time.Unix(booted.Unix())
 }
+
+// Started returns when the process started.
+func (id ID) Started() time.Time { return time.Unix(0, int64(id.Start)) }
+
+// InOtherNamespace is never so on this system.
+func (ID) InOtherNamespace() bool { return false }
+
+// Sight says how much of the machine this process can see.
+func Sight() pb.Sight { return pb.Sight_SIGHT_WHOLE }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,9 +25,6 @@ const (
 
 // flagExiting is the kernel's PF_EXITING.
 const flagExiting = 0x4
-
-// hostNamespace is the first PID namespace, whose number the kernel fixes.
-const hostNamespace = "pid:[4026531836]"
 
 func readStat(pid int) (name string, fields []string, err error) {
 	content, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
@@ -153,23 +151,26 @@ func zombieStatus(id ID) (syscall.WaitStatus, bool) {
 	return syscall.WaitStatus(status), err == nil && status != 0
 }
 
-func thisSystem() Machine {
-	read := func(path string) string {
-		content, _ := os.ReadFile(path)
-		return strings.TrimSpace(string(content))
+// Started returns when the process started, or an earlier time.
+func (id ID) Started() time.Time {
+	// The kernel fixes the length of a tick, as /proc shows it.
+	const tick = 10 * time.Millisecond
+	started := bootTime().Add(time.Duration(id.Start) * tick)
+	// A step of the clock moves the boot time, but not the time at which the
+	// process's folder in /proc was first opened.
+	if folder, err := os.Stat(fmt.Sprintf("/proc/%d", id.PID)); err == nil && folder.ModTime().Before(started) {
+		return folder.ModTime()
 	}
-	machine := Machine{Boot: read("/proc/sys/kernel/random/boot_id")}
-	machine.Namespace, _ = os.Readlink("/proc/self/ns/pid")
-	if machine.Namespace == hostNamespace {
-		machine.Install = read("/etc/machine-id")
-	}
-	return machine
+	return started
 }
 
-func bootTime() time.Time {
-	var up unix.Timespec
-	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &up) != nil {
-		return time.Time{}
-	}
-	return time.Now().Add(-time.Duration(up.Nano()))
+// InOtherNamespace reports whether the process may see other accounts or other
+// files than this one does. Unlike /proc/PID/ns, these files are open to everyone.
+func (id ID) InOtherNamespace() bool {
+	return slices.ContainsFunc([]string{"uid_map", "mountinfo"}, func(name string) bool {
+		// A mount's number, which opens the line, is of one namespace alone.
+		theirs, _, _ := strings.Cut(readTrimmed(fmt.Sprintf("/proc/%d/%s", id.PID, name)), "\n")
+		ours, _, _ := strings.Cut(readTrimmed("/proc/self/"+name), "\n")
+		return theirs != ours
+	})
 }

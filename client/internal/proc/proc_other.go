@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // Here nothing is known of another process, so no run is ever proven dead.
@@ -35,3 +37,12 @@ func AwaitExit(id ID) (status syscall.WaitStatus, known bool) {
 func thisSystem() Machine { return Machine{} }
 
 func bootTime() time.Time { return time.Time{} }
+
+// Started is not known on this system.
+func (ID) Started() time.Time { return time.Time{} }
+
+// InOtherNamespace is never so on this system.
+func (ID) InOtherNamespace() bool { return false }
+
+// Sight is not known on this system, where WSL can hide processes with the same Who.
+func Sight() pb.Sight { return pb.Sight_SIGHT_UNSPECIFIED }

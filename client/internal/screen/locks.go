@@ -14,7 +14,7 @@ import (
 const staleNote = "Its backend cannot be read now, so it may have gone."
 
 var worstFirst = []pb.Verdict{
-	pb.Verdict_VERDICT_DEAD, pb.Verdict_VERDICT_LINGERING, pb.Verdict_VERDICT_SILENT,
+	pb.Verdict_VERDICT_DEAD, pb.Verdict_VERDICT_LINGERING, pb.Verdict_VERDICT_ABANDONED, pb.Verdict_VERDICT_SILENT,
 	pb.Verdict_VERDICT_UNKNOWN, pb.Verdict_VERDICT_HELD, pb.Verdict_VERDICT_ALIVE,
 }
 
@@ -82,6 +82,9 @@ func (s Screen) circumstances(lock *pb.Lock) (notes []string) {
 	if request := lock.GetRequest(); request != nil {
 		wish := "to release it"
 		if request.GetOverride() {
+			wish = "to override its holder and release it"
+		}
+		if request.GetOverride() && lock.GetRun() != nil {
 			wish = "to release it and kill its live run"
 		}
 		notes = append(notes, fmt.Sprintf("%s asked %s ago %s: %s", request.GetPerson(), s.ago(request.GetCreateTime()), wish, request.GetReason()))

@@ -32,7 +32,10 @@ func (w *witness) leave(progress *phase.Tracker) bool {
 		// Leftovers matter only while there is a lock that they keep from being DEAD.
 		outlook := w.news.Outlook
 		lockGone := w.news.EndRead && !outlook.GetStale() && !outlook.GetOwnLock()
-		if !leftLock || w.status.GetNothingLeft() || lockGone {
+		// The daemon asks for a look once it has read the lock that the run may have left.
+		looking := w.news.Contact == Online && time.Since(w.exitedAt) < callAfterDeath &&
+			(len(outlook.GetLookAt()) > 0 || leftLock && !w.news.EndRead && time.Since(w.exitedAt) < callAfterEnd)
+		if !looking && (!leftLock || w.status.GetNothingLeft() || lockGone) {
 			w.entry.Settle(incomplete, true)
 			return true
 		}

@@ -12,14 +12,19 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/tfwho/tfwho/client/internal/daemon"
+	"github.com/tfwho/tfwho/client/internal/look"
+	"github.com/tfwho/tfwho/client/internal/proc"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 const (
 	heartbeatEvery = 5 * time.Second
-	// answerWithin is how long a status may go unacknowledged before the
+	// answerWithin is how long a status or an echo may go unanswered before the
 	// connection is taken for lost.
 	answerWithin = 10 * time.Second
+	// echoAfter is how long the daemon may say nothing before it is asked to. A
+	// proxy can take heartbeats, and even answer pings, and pass nothing on.
+	echoAfter = 15 * time.Second
 	// Retries stay well inside the 20 s that a restarted daemon gives each run.
 	firstRetry, slowestRetry = 100 * time.Millisecond, 3 * time.Second
 	refusedRetry             = time.Minute
@@ -29,6 +34,7 @@ const (
 type link struct {
 	settings daemon.Settings
 	info     *pb.RunInfo
+	here     proc.Machine
 	// online is called once, with a connection on which the daemon has answered.
 	online func(context.Context, *grpc.ClientConn)
 	// heard delivers what the daemon says, and the failure of each connection.
@@ -41,6 +47,10 @@ type link struct {
 	status    *pb.RunStatus
 	confirmed uint64
 	stored    uint32
+	// look is the latest that has not been sent.
+	look *pb.Look
+	// answered is when the daemon last spoke, or was last asked to.
+	answered time.Time
 }
 
 type heard struct {
@@ -48,9 +58,9 @@ type heard struct {
 	err      error
 }
 
-func newLink(settings daemon.Settings, info *pb.RunInfo) *link {
+func newLink(settings daemon.Settings, info *pb.RunInfo, here proc.Machine) *link {
 	return &link{
-		settings: settings, info: info, online: func(context.Context, *grpc.ClientConn) {},
+		settings: settings, info: info, here: here, online: func(context.Context, *grpc.ClientConn) {},
 		heard: make(chan heard), wake: make(chan struct{}, 1),
 	}
 }
@@ -63,6 +73,14 @@ func (l *link) report(status *pb.RunStatus, probe uint64) {
 	if probe != 0 {
 		l.confirmed = probe
 	}
+	poke(l.wake)
+}
+
+// sendLook has a look sent once. If it is lost, the daemon asks again.
+func (l *link) sendLook(look *pb.Look) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.look = look
 	poke(l.wake)
 }
 
@@ -144,6 +162,7 @@ func (l *link) connect(ctx context.Context) error {
 func (l *link) noteStored(sequence uint32, overdue *time.Timer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.answered = time.Now()
 	if l.stored = max(l.stored, sequence); l.stored >= l.status.GetSequence() {
 		overdue.Stop()
 	} else {
@@ -156,10 +175,14 @@ func (l *link) send(ctx context.Context, stream pb.RunService_ReportRunClient, o
 	heartbeat := time.NewTicker(heartbeatEvery)
 	defer heartbeat.Stop()
 	var sent uint32
-	for request := (&pb.ReportRunRequest{Info: l.info}); ; request = (&pb.ReportRunRequest{}) {
+	for request := (&pb.ReportRunRequest{Info: l.info, Machine: look.Describe(l.here)}); ; request = (&pb.ReportRunRequest{}) {
 		l.mu.Lock()
 		if request.Info == nil {
-			request.ConfirmedProbe = l.confirmed
+			request.ConfirmedProbe, request.Look, l.look = l.confirmed, l.look, nil
+			if request.Echo = l.stored >= sent && time.Since(l.answered) > echoAfter; request.GetEcho() {
+				l.answered = time.Now()
+				overdue.Reset(answerWithin)
+			}
 		}
 		if sequence := l.status.GetSequence(); sequence > sent || request.ConfirmedProbe != 0 {
 			if sequence > sent && sent != 0 && l.stored >= sent {

@@ -24,12 +24,17 @@ const briskLook, restingLook = 2 * time.Millisecond, 250 * time.Millisecond
 // witness is the state of the one loop that follows a run.
 type witness struct {
 	*subject
-	entry *journal.Writer
-	link  *link
+	entry  *journal.Writer
+	link   *link
+	looker looker
 
 	// status is the last one reported, and recorded the last in the journal.
 	status, recorded *pb.RunStatus
 	reportedAt       time.Time
+	// startSequence is that of the first status that said the run had started.
+	startSequence uint32
+	// heardPromptly says that the daemon answered that status in time.
+	heardPromptly bool
 	// endSequence is that of the first status that said the run had exited.
 	endSequence uint32
 	// readToEnd says that all the output of a process that has exited was read.
@@ -55,9 +60,12 @@ func serve(conn net.Conn) {
 		// A runner may send this to every process of a job, whose end is yet to be reported.
 		signal.Ignore(syscall.SIGTERM)
 	}
-	w := &witness{subject: newSubject(open), link: newLink(settings, open.Info)}
+	w := &witness{subject: newSubject(open)}
 	notes := w.listen(decoder)
-	w.entry = entries.Begin(open.Info, journal.Header{Machine: proc.ThisMachine(), Server: settings.Server, Engine: open.Engine})
+	here := proc.ThisMachine()
+	w.link = newLink(settings, open.Info, here)
+	w.looker = looker{here: here, link: w.link}
+	w.entry = entries.Begin(open.Info, journal.Header{Machine: here, Server: settings.Server, Engine: open.Engine})
 	// If this fails, the cached copy of the team's runbook serves a while longer.
 	w.link.online = func(ctx context.Context, conn *grpc.ClientConn) { _ = hint.Refresh(ctx, conn) }
 	if settings.Token == "" {
@@ -128,6 +136,9 @@ func (w *witness) follow(notes <-chan note, tell func(News)) {
 				w.link.run(ctx)
 			}()
 		}
+		if w.news.Contact == Online {
+			w.looker.answer(w.news.Outlook)
+		}
 		tell(w.news)
 		if notes == nil && w.leave(progress) {
 			return
@@ -183,5 +194,18 @@ func (w *witness) hear(h heard, tell func(News)) {
 		w.news.Stopped = message.Stop.GetExplanation()
 		tell(w.news)
 		w.stop(message.Stop.GetKill())
+	}
+	w.noteIfPrompt()
+}
+
+// heardWithin is how soon after its start the daemon must have read a run's
+// state, for the first lock that it finds there to be taken for the run's own.
+const heardWithin = 2 * time.Second
+
+// noteIfPrompt times the daemon's answer here, since only this end knows how long
+// a report was on its way. It uses the wall clock, which goes on during a suspend.
+func (w *witness) noteIfPrompt() {
+	if w.startSequence != 0 && min(w.stored, w.news.Outlook.GetReadSequence()) >= w.startSequence {
+		w.heardPromptly = w.heardPromptly || time.Since(w.started.Time).Abs() <= heardWithin
 	}
 }

@@ -42,6 +42,9 @@ func (w *witness) refresh() *phase.Tracker {
 	} else if confirmed != 0 {
 		w.link.report(status, confirmed)
 	}
+	if w.startSequence == 0 && w.started != nil {
+		w.startSequence = status.GetSequence()
+	}
 	if w.endSequence == 0 && w.exit != nil {
 		w.endSequence = status.GetSequence()
 	}
@@ -64,7 +67,10 @@ func (w *witness) describe(progress *phase.Tracker, whole bool) *pb.RunStatus {
 			return &pb.RunStatus{Process: pb.ProcessState_PROCESS_STATE_QUEUED}
 		}
 	}
-	status := &pb.RunStatus{StartTime: timestamppb.New(w.started.Time), EngineVerified: w.verify(progress), EntryIds: w.entryIDs}
+	status := &pb.RunStatus{StartTime: timestamppb.New(w.started.Time), EngineVerified: w.verify(progress), EntryIds: w.entryIDs, HeardPromptly: w.heardPromptly}
+	if status.GetEngineVerified() && w.brief.Rules.Locking {
+		status.EngineKey = &pb.ProcessKey{Pid: int32(w.started.Process.PID), Start: w.started.Process.Start}
+	}
 	if progress.Describe(status, w.exit); w.redirected {
 		status.Holding, status.FirstHoldingTime = false, nil
 	}
@@ -76,7 +82,7 @@ func (w *witness) describe(progress *phase.Tracker, whole bool) *pb.RunStatus {
 	// Latched, since the witness's own reading of a closed pty unsettles the view.
 	w.readToEnd = w.readToEnd || whole
 	status.Holding = status.GetHolding() && w.readToEnd
-	status.NothingLeft = w.nothingLeft()
+	status.NothingLeft, status.EndTime = w.nothingLeft(), timestamppb.New(w.exitedAt)
 	if w.endSequence == 0 {
 		age := time.Since(w.exitedAt)
 		awaitsStatus := *w.exit == phase.Exit{} && !w.wrapperGone

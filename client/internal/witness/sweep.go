@@ -1,10 +1,14 @@
 package witness
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/tfwho/tfwho/client/internal/daemon"
 	"github.com/tfwho/tfwho/client/internal/journal"
+	"github.com/tfwho/tfwho/client/internal/proc"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // StartSweep has the ends that witnesses did not live to report sent in the
@@ -32,15 +36,33 @@ func sweep(entries journal.Journal, settings daemon.Settings) {
 	}
 }
 
+// reportOnce returns when the daemon has stored the run's end, and has had the
+// look that it asks for.
 func reportOnce(settings daemon.Settings, entry *journal.Entry) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	l := newLink(settings, entry.Info)
+	here := proc.ThisMachine()
+	l := newLink(settings, entry.Info, here)
 	l.report(entry.Status, 0)
 	go l.run(ctx)
+	looks, giveUp := looker{here: here, link: l}, time.After(callAfterEnd)
+	var stored bool
+	var outlook *pb.Outlook
 	for {
-		if h := <-l.heard; h.err != nil || h.response.GetStoredSequence() >= entry.Status.GetSequence() {
-			return h.err
+		select {
+		case h := <-l.heard:
+			if h.err != nil {
+				return h.err
+			}
+			stored = stored || h.response.GetStoredSequence() >= entry.Status.GetSequence()
+			outlook = cmp.Or(h.response.GetOutlook(), outlook)
+		case <-giveUp:
+			return context.DeadlineExceeded
+		case <-time.After(restingLook):
 		}
+		if stored && outlook.GetReadSequence() >= entry.Status.GetSequence() && (len(outlook.GetLookAt()) == 0 || outlook.GetLooked()) {
+			return nil
+		}
+		looks.answer(outlook)
 	}
 }

@@ -49,6 +49,7 @@ func newBrief(p program, dir string, command target.Command, wait bool) witness.
 		Who:        daemon.Who(),
 		Operation:  command.Operation(),
 		LockKinds:  state.Locks,
+		Stores:     state.Stores,
 		Directory:  inert.Clip(command.Dir, maxDirectorySize),
 		CiJob:      job,
 	}

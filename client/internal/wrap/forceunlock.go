@@ -5,11 +5,16 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"google.golang.org/grpc"
 
+	"github.com/tfwho/tfwho/client/internal/look"
+	"github.com/tfwho/tfwho/client/internal/phase"
+	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -17,44 +22,89 @@ import (
 // exitHeldBack is the status of tfwho's other refusals too.
 const exitHeldBack = 4
 
-// verdictPatience is how long a force-unlock waits for the daemon, which reads
-// the backend before it answers.
+// verdictPatience is how long a force-unlock waits for each answer of the
+// daemon, which reads the backend before it answers.
 const verdictPatience = 3 * time.Second
 
-// mayForceUnlock shows the verdict on the lock that a force-unlock would remove,
-// and holds the command back if something of its run is known to be running.
-func mayForceUnlock(command target.Command, p program) bool {
+// forceUnlock shows the verdict on the lock that a force-unlock would remove,
+// and runs the command unless this person may not release that lock alone.
+func forceUnlock(command target.Command, p program) int {
 	if command.AsksForHelp() || len(command.Operands) == 0 {
-		return true
+		return p.replace()
 	}
 	lock := lockToForce(command)
 	if lock == nil {
-		return true
+		return p.replace()
 	}
 	say := func(lines ...string) { fmt.Fprintln(os.Stderr, strings.Join(notice(lines...), "\n")) }
+	insists := isOn(insistVar)
+	answer := reportForce(&pb.ReportForceUnlockRequest{Name: lock.GetName(), Insist: insists})
+	// A daemon that cannot say who has which right has at least given the verdict.
 	live := lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE || lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING
-	if !live || isOn(insistVar) {
-		say(append([]string{holder(lock)}, lock.GetEvidence()...)...)
-		return true
+	if answer.GetHeldBack() || answer == nil && live && !insists {
+		say(heldBack(lock, p)...)
+		return exitHeldBack
 	}
-	lines := aboutLock("force-unlock was not run: ", lock, "")
+	say(append([]string{holder(lock)}, lock.GetEvidence()...)...)
+	if answer == nil {
+		return p.replace()
+	}
+	return runThenReport(p, func() { reportForce(&pb.ReportForceUnlockRequest{Name: lock.GetName(), Ended: true}) })
+}
+
+func heldBack(lock *pb.Lock, p program) []string {
+	lines := particulars("force-unlock was not run: ", lock)
+	if !plain.InUse(lock) {
+		lines = append(lines, "Next: tfwho unlock "+plain.LockRef(lock)+` --reason "why it should go"`)
+	}
 	again := []string{insistVar + "=1", "tfwho", p.name()}
 	for _, arg := range p.argv[1:] {
 		again = append(again, inert.Arg(arg))
 	}
-	say(append(lines, "To insist, and risk two runs writing one state: "+strings.Join(again, " "))...)
-	return false
+	return append(lines, "To insist, on record, and risk two runs writing one state: "+strings.Join(again, " "))
+}
+
+// runThenReport runs the engine on the wrapper's own streams, and ends as it did.
+func runThenReport(p program, report func()) int {
+	engine, unreported := p.command(), witness.Start(witness.Brief{}, nil)
+	signals := catchSignals(engine, false)
+	if err := engine.Start(); err != nil {
+		report()
+		return p.cannotRun(err)
+	}
+	signals.forward(engine.Process, unreported)
+	// The error says only what the state does.
+	_ = engine.Wait()
+	status, _ := engine.ProcessState.Sys().(syscall.WaitStatus)
+	exit := phase.ExitOf(status)
+	signals.release(exit.Signal != 0)
+	report()
+	return endLike(exit)
+}
+
+func reportForce(request *pb.ReportForceUnlockRequest) *pb.ReportForceUnlockResponse {
+	return ask(verdictPatience, func(ctx context.Context, conn *grpc.ClientConn) (*pb.ReportForceUnlockResponse, error) {
+		return pb.NewLockServiceClient(conn).ReportForceUnlock(ctx, request)
+	})
 }
 
 // lockToForce goes by the state and not by the ID that was typed, because
 // several backends remove whichever lock is there.
 func lockToForce(command target.Command) *pb.Lock {
-	ref := command.Operands[len(command.Operands)-1]
+	request := &pb.ListLocksRequest{Ref: command.Operands[len(command.Operands)-1]}
 	if state, err := command.State(); err == nil {
-		ref = state.Address
+		request.Ref, request.Stores = state.Address, state.Stores
 	}
 	listed := ask(verdictPatience, func(ctx context.Context, conn *grpc.ClientConn) (*pb.ListLocksResponse, error) {
-		return pb.NewLockServiceClient(conn).ListLocks(ctx, &pb.ListLocksRequest{Ref: ref})
+		locks := pb.NewLockServiceClient(conn)
+		list, err := locks.ListLocks(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if weighed, err := look.Report(ctx, locks, list.GetLocks()); err == nil {
+			list.Locks = weighed
+		}
+		return list, nil
 	})
 	if len(listed.GetLocks()) == 0 {
 		return nil

@@ -12,16 +12,21 @@ import (
 // aboutLock says who holds a lock, why it has its verdict, and what to do.
 // Otherwise is the move, if any, for a lock that can only be waited for.
 func aboutLock(prefix string, lock *pb.Lock, otherwise string) []string {
+	lines := particulars(prefix, lock)
+	if next := cmp.Or(screen.NextMove(lock), otherwise); next != "" {
+		lines = append(lines, "Next: "+next)
+	}
+	return lines
+}
+
+// particulars is aboutLock without the move.
+func particulars(prefix string, lock *pb.Lock) []string {
 	const mostEvidence = 2
 	lines := []string{prefix + holder(lock)}
 	if job := screen.Job(lock.GetRun()); job != "" {
 		lines = append(lines, job)
 	}
-	lines = append(lines, lock.GetEvidence()[:min(len(lock.GetEvidence()), mostEvidence)]...)
-	if next := cmp.Or(screen.NextMove(lock), otherwise); next != "" {
-		lines = append(lines, "Next: "+next)
-	}
-	return lines
+	return append(lines, lock.GetEvidence()[:min(len(lock.GetEvidence()), mostEvidence)]...)
 }
 
 func holder(lock *pb.Lock) string {

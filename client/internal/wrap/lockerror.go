@@ -16,16 +16,25 @@ const maxLockErrorLines = 5
 
 const unwatchedRemark = "The daemon does not watch this state, so tfwho can neither judge nor release its lock."
 
+const otherStoreRemark = "The daemon reads this state at another endpoint. If both lead to one store, have its operator add this one to that source's aliases."
+
+// weighed reports whether the verdict has taken in the look at this machine that the daemon asked for.
+func weighed(outlook *pb.Outlook) bool {
+	return (len(outlook.GetLookAt()) == 0 || outlook.GetLooked()) && (!outlook.GetLock().GetAwaitingRead() || outlook.GetStale())
+}
+
 // underLockError returns what the daemon knows of the holder, else the advice
 // that the runbook gave.
 func (n *notices) underLockError(advice []string) []string {
-	news := n.await(func(news witness.News) bool { return news.EndRead })
+	news := n.await(func(news witness.News) bool { return news.EndRead && weighed(news.Outlook) })
 	// The other arguments are left out: they can hold a variable's value.
 	again := fmt.Sprintf("run it again as: tfwho --wait %s %s ...", n.program, n.command.Name)
 	switch outlook := news.Outlook; {
 	case !news.EndRead:
 	case outlook.GetLock() != nil:
 		return notice(aboutLock("", outlook.GetLock(), again)...)
+	case outlook.GetOtherStore():
+		return append(advice, notice(otherStoreRemark)...)
 	case !outlook.GetWatched():
 		if run := n.otherRun(); run != nil {
 			headline := fmt.Sprintf("%s is running %s on %s (phase: %s)",

@@ -1,6 +1,7 @@
 package wrap
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 )
 
 // notices decides what the wrapper has to say, and says each thing once.
@@ -94,7 +96,7 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 		n.once("stopped "+news.Stopped, news.Stopped)
 	}
 	if outlook.GetLockLost() {
-		n.once("lost", "this run's lock has been removed by someone else, so another run may write the state too.",
+		n.once("lost", "this run's lock has been removed by "+cmp.Or(outlook.GetLockForcedBy(), "someone else")+", so another run may write the state too.",
 			"When it ends, check with them, and plan again before anyone applies.")
 	}
 	n.warnOfRecoveries(news)
@@ -108,8 +110,8 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 		for _, waiter := range lock.GetWaiters() {
 			n.once("waiter "+waiter.GetPerson(), waiter.GetPerson()+" is waiting for the lock that this run holds. Answer the prompt to free it.")
 		}
-	case !outlook.GetOwnLock() && progress.Blocked():
-		n.once("behind "+lock.GetName(), aboutLock("waiting: ", lock, "")...)
+	case !outlook.GetOwnLock() && progress.Blocked() && weighed(outlook):
+		n.once(fmt.Sprint("behind ", lock.GetName(), plain.RunEnded(lock.GetVerdict())), aboutLock("waiting: ", lock, "")...)
 	}
 }
 

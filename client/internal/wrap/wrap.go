@@ -98,8 +98,8 @@ func (c call) run() int {
 		return p.replace()
 	}
 	command := target.Parse(dir, c.args, p.environ)
-	if command.Name == "force-unlock" && !mayForceUnlock(command, p) {
-		return exitHeldBack
+	if command.Name == "force-unlock" {
+		return forceUnlock(command, p)
 	}
 	if !command.CanLock() || command.Name == "console" && p.name() != tofu {
 		return p.replace()

@@ -165,6 +165,63 @@ func (Action) EnumDescriptor() ([]byte, []int) {
 	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{1}
 }
 
+// Who can be the second person for a request.
+type Answerers int32
+
+const (
+	// There is no request.
+	Answerers_ANSWERERS_UNSPECIFIED Answerers = 0
+	// An approver for the lock's state.
+	Answerers_ANSWERERS_APPROVERS Answerers = 1
+	// The lock's owner, or such an approver.
+	Answerers_ANSWERERS_OWNER_OR_APPROVERS Answerers = 2
+	// Any member, since the person who asked is one of those.
+	Answerers_ANSWERERS_MEMBERS Answerers = 3
+)
+
+// Enum value maps for Answerers.
+var (
+	Answerers_name = map[int32]string{
+		0: "ANSWERERS_UNSPECIFIED",
+		1: "ANSWERERS_APPROVERS",
+		2: "ANSWERERS_OWNER_OR_APPROVERS",
+		3: "ANSWERERS_MEMBERS",
+	}
+	Answerers_value = map[string]int32{
+		"ANSWERERS_UNSPECIFIED":        0,
+		"ANSWERERS_APPROVERS":          1,
+		"ANSWERERS_OWNER_OR_APPROVERS": 2,
+		"ANSWERERS_MEMBERS":            3,
+	}
+)
+
+func (x Answerers) Enum() *Answerers {
+	p := new(Answerers)
+	*p = x
+	return p
+}
+
+func (x Answerers) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Answerers) Descriptor() protoreflect.EnumDescriptor {
+	return file_tfwho_v1_lock_proto_enumTypes[2].Descriptor()
+}
+
+func (Answerers) Type() protoreflect.EnumType {
+	return &file_tfwho_v1_lock_proto_enumTypes[2]
+}
+
+func (x Answerers) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Answerers.Descriptor instead.
+func (Answerers) EnumDescriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{2}
+}
+
 // One taking of a state's lock. The next holder's lock is another Lock.
 type Lock struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -226,7 +283,9 @@ type Lock struct {
 	Hold *Hold `protobuf:"bytes,27,opt,name=hold,proto3" json:"hold,omitempty"`
 	// The backend shows that its holder is still connected. Unless that holder is
 	// proven gone, only an admin's override releases it.
-	Connected     bool `protobuf:"varint,28,opt,name=connected,proto3" json:"connected,omitempty"`
+	Connected bool `protobuf:"varint,28,opt,name=connected,proto3" json:"connected,omitempty"`
+	// Who can approve its open request, apart from the person who asked.
+	Answerers     Answerers `protobuf:"varint,29,opt,name=answerers,proto3,enum=tfwho.v1.Answerers" json:"answerers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -455,6 +514,13 @@ func (x *Lock) GetConnected() bool {
 		return x.Connected
 	}
 	return false
+}
+
+func (x *Lock) GetAnswerers() Answerers {
+	if x != nil {
+		return x.Answerers
+	}
+	return Answerers_ANSWERERS_UNSPECIFIED
 }
 
 // A lock that keeps every run off a state on purpose.
@@ -936,7 +1002,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xc7\a\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xfa\a\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -967,7 +1033,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x03end\x18\x19 \x01(\v2\x11.tfwho.v1.LockEndR\x03end\x12 \n" +
 	"\vpreexisting\x18\x1a \x01(\bR\vpreexisting\x12\"\n" +
 	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\x12\x1c\n" +
-	"\tconnected\x18\x1c \x01(\bR\tconnected\"s\n" +
+	"\tconnected\x18\x1c \x01(\bR\tconnected\x121\n" +
+	"\tanswerers\x18\x1d \x01(\x0e2\x13.tfwho.v1.AnswerersR\tanswerers\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
@@ -1024,7 +1091,12 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x0eACTION_APPROVE\x10\x03\x12\x0f\n" +
 	"\vACTION_DENY\x10\x04\x12\x0f\n" +
 	"\vACTION_STOP\x10\x05\x12\x11\n" +
-	"\rACTION_SNOOZE\x10\x06B/Z-github.com/tfwho/tfwho/proto/tfwho/v1;tfwhov1b\x06proto3"
+	"\rACTION_SNOOZE\x10\x06*x\n" +
+	"\tAnswerers\x12\x19\n" +
+	"\x15ANSWERERS_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13ANSWERERS_APPROVERS\x10\x01\x12 \n" +
+	"\x1cANSWERERS_OWNER_OR_APPROVERS\x10\x02\x12\x15\n" +
+	"\x11ANSWERERS_MEMBERS\x10\x03B/Z-github.com/tfwho/tfwho/proto/tfwho/v1;tfwhov1b\x06proto3"
 
 var (
 	file_tfwho_v1_lock_proto_rawDescOnce sync.Once
@@ -1038,47 +1110,49 @@ func file_tfwho_v1_lock_proto_rawDescGZIP() []byte {
 	return file_tfwho_v1_lock_proto_rawDescData
 }
 
-var file_tfwho_v1_lock_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_tfwho_v1_lock_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
 var file_tfwho_v1_lock_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_tfwho_v1_lock_proto_goTypes = []any{
 	(Verdict)(0),                  // 0: tfwho.v1.Verdict
 	(Action)(0),                   // 1: tfwho.v1.Action
-	(*Lock)(nil),                  // 2: tfwho.v1.Lock
-	(*Hold)(nil),                  // 3: tfwho.v1.Hold
-	(*UnlockRequest)(nil),         // 4: tfwho.v1.UnlockRequest
-	(*Waiter)(nil),                // 5: tfwho.v1.Waiter
-	(*Snooze)(nil),                // 6: tfwho.v1.Snooze
-	(*LockEnd)(nil),               // 7: tfwho.v1.LockEnd
-	(*Source)(nil),                // 8: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Run)(nil),                   // 10: tfwho.v1.Run
+	(Answerers)(0),                // 2: tfwho.v1.Answerers
+	(*Lock)(nil),                  // 3: tfwho.v1.Lock
+	(*Hold)(nil),                  // 4: tfwho.v1.Hold
+	(*UnlockRequest)(nil),         // 5: tfwho.v1.UnlockRequest
+	(*Waiter)(nil),                // 6: tfwho.v1.Waiter
+	(*Snooze)(nil),                // 7: tfwho.v1.Snooze
+	(*LockEnd)(nil),               // 8: tfwho.v1.LockEnd
+	(*Source)(nil),                // 9: tfwho.v1.Source
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Run)(nil),                   // 11: tfwho.v1.Run
 }
 var file_tfwho_v1_lock_proto_depIdxs = []int32{
 	0,  // 0: tfwho.v1.Lock.verdict:type_name -> tfwho.v1.Verdict
-	9,  // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
-	9,  // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
-	10, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
-	9,  // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
-	4,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
-	5,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
-	6,  // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
+	10, // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
+	10, // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
+	10, // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
+	11, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
+	10, // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
+	5,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
+	6,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
+	7,  // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
 	1,  // 9: tfwho.v1.Lock.actions:type_name -> tfwho.v1.Action
-	7,  // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
-	3,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
-	9,  // 12: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 13: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 14: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 15: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
-	9,  // 16: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 17: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 18: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
-	9,  // 19: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	8,  // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
+	4,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
+	2,  // 12: tfwho.v1.Lock.answerers:type_name -> tfwho.v1.Answerers
+	10, // 13: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	10, // 14: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
+	10, // 15: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
+	10, // 16: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
+	10, // 17: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
+	10, // 18: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
+	10, // 19: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
+	10, // 20: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_proto_init() }
@@ -1092,7 +1166,7 @@ func file_tfwho_v1_lock_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_proto_rawDesc), len(file_tfwho_v1_lock_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      3,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,

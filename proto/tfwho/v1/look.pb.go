@@ -264,61 +264,6 @@ func (x *Machine) GetUptime() *durationpb.Duration {
 	return nil
 }
 
-// Names one process for good, within one boot and PID namespace.
-type ProcessKey struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its process ID.
-	Pid int32 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
-	// When it started, in the system's own unit, which a change of the clock leaves alone.
-	Start         uint64 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ProcessKey) Reset() {
-	*x = ProcessKey{}
-	mi := &file_tfwho_v1_look_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ProcessKey) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ProcessKey) ProtoMessage() {}
-
-func (x *ProcessKey) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_look_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ProcessKey.ProtoReflect.Descriptor instead.
-func (*ProcessKey) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_look_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *ProcessKey) GetPid() int32 {
-	if x != nil {
-		return x.Pid
-	}
-	return 0
-}
-
-func (x *ProcessKey) GetStart() uint64 {
-	if x != nil {
-		return x.Start
-	}
-	return 0
-}
-
 // An engine, or a provider whose engine has gone.
 type EngineProcess struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -344,14 +289,16 @@ type EngineProcess struct {
 	// that creating or moving a state does.
 	Operation string `protobuf:"bytes,10,opt,name=operation,proto3" json:"operation,omitempty"`
 	// The URL of the state that it would lock. Empty if that is not known for certain.
-	State         string `protobuf:"bytes,11,opt,name=state,proto3" json:"state,omitempty"`
+	State string `protobuf:"bytes,11,opt,name=state,proto3" json:"state,omitempty"`
+	// Where it keeps that state's locks.
+	Stores        []*Store `protobuf:"bytes,12,rep,name=stores,proto3" json:"stores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EngineProcess) Reset() {
 	*x = EngineProcess{}
-	mi := &file_tfwho_v1_look_proto_msgTypes[3]
+	mi := &file_tfwho_v1_look_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -363,7 +310,7 @@ func (x *EngineProcess) String() string {
 func (*EngineProcess) ProtoMessage() {}
 
 func (x *EngineProcess) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_look_proto_msgTypes[3]
+	mi := &file_tfwho_v1_look_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -376,7 +323,7 @@ func (x *EngineProcess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EngineProcess.ProtoReflect.Descriptor instead.
 func (*EngineProcess) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_look_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_look_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *EngineProcess) GetKey() *ProcessKey {
@@ -456,11 +403,18 @@ func (x *EngineProcess) GetState() string {
 	return ""
 }
 
+func (x *EngineProcess) GetStores() []*Store {
+	if x != nil {
+		return x.Stores
+	}
+	return nil
+}
+
 var File_tfwho_v1_look_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_look_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/look.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x85\x02\n" +
+	"\x13tfwho/v1/look.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\x85\x02\n" +
 	"\x04Look\x123\n" +
 	"\amachine\x18\x01 \x01(\v2\x11.tfwho.v1.MachineB\x06\xbaH\x03\xc8\x01\x01R\amachine\x12\"\n" +
 	"\aaccount\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\aaccount\x12%\n" +
@@ -473,11 +427,7 @@ const file_tfwho_v1_look_proto_rawDesc = "" +
 	"\bhardware\x18\x03 \x03(\tB\x0e\xbaH\v\x92\x01\b\x10\x10\"\x04r\x02(@R\bhardware\x12\x1b\n" +
 	"\x04boot\x18\x04 \x01(\tB\a\xbaH\x04r\x02(@R\x04boot\x12,\n" +
 	"\rpid_namespace\x18\x05 \x01(\tB\a\xbaH\x04r\x02(@R\fpidNamespace\x121\n" +
-	"\x06uptime\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x06uptime\"4\n" +
-	"\n" +
-	"ProcessKey\x12\x10\n" +
-	"\x03pid\x18\x01 \x01(\x05R\x03pid\x12\x14\n" +
-	"\x05start\x18\x02 \x01(\x04R\x05start\"\xcc\x03\n" +
+	"\x06uptime\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x06uptime\"\xff\x03\n" +
 	"\rEngineProcess\x12.\n" +
 	"\x03key\x18\x01 \x01(\v2\x14.tfwho.v1.ProcessKeyB\x06\xbaH\x03\xc8\x01\x01R\x03key\x12\x1c\n" +
 	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x04name\x12+\n" +
@@ -491,7 +441,8 @@ const file_tfwho_v1_look_proto_rawDesc = "" +
 	"\rcommand_known\x18\t \x01(\bR\fcommandKnown\x12%\n" +
 	"\toperation\x18\n" +
 	" \x01(\tB\a\xbaH\x04r\x02(@R\toperation\x12\x1e\n" +
-	"\x05state\x18\v \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x05state*x\n" +
+	"\x05state\x18\v \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x05state\x121\n" +
+	"\x06stores\x18\f \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores*x\n" +
 	"\x05Sight\x12\x15\n" +
 	"\x11SIGHT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSIGHT_WHOLE\x10\x01\x12\x13\n" +
@@ -513,28 +464,30 @@ func file_tfwho_v1_look_proto_rawDescGZIP() []byte {
 }
 
 var file_tfwho_v1_look_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_tfwho_v1_look_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_tfwho_v1_look_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_tfwho_v1_look_proto_goTypes = []any{
 	(Sight)(0),                    // 0: tfwho.v1.Sight
 	(*Look)(nil),                  // 1: tfwho.v1.Look
 	(*Machine)(nil),               // 2: tfwho.v1.Machine
-	(*ProcessKey)(nil),            // 3: tfwho.v1.ProcessKey
-	(*EngineProcess)(nil),         // 4: tfwho.v1.EngineProcess
-	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
+	(*EngineProcess)(nil),         // 3: tfwho.v1.EngineProcess
+	(*durationpb.Duration)(nil),   // 4: google.protobuf.Duration
+	(*ProcessKey)(nil),            // 5: tfwho.v1.ProcessKey
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Store)(nil),                 // 7: tfwho.v1.Store
 }
 var file_tfwho_v1_look_proto_depIdxs = []int32{
 	2, // 0: tfwho.v1.Look.machine:type_name -> tfwho.v1.Machine
 	0, // 1: tfwho.v1.Look.sight:type_name -> tfwho.v1.Sight
-	4, // 2: tfwho.v1.Look.processes:type_name -> tfwho.v1.EngineProcess
-	5, // 3: tfwho.v1.Machine.uptime:type_name -> google.protobuf.Duration
-	3, // 4: tfwho.v1.EngineProcess.key:type_name -> tfwho.v1.ProcessKey
+	3, // 2: tfwho.v1.Look.processes:type_name -> tfwho.v1.EngineProcess
+	4, // 3: tfwho.v1.Machine.uptime:type_name -> google.protobuf.Duration
+	5, // 4: tfwho.v1.EngineProcess.key:type_name -> tfwho.v1.ProcessKey
 	6, // 5: tfwho.v1.EngineProcess.start_time:type_name -> google.protobuf.Timestamp
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	7, // 6: tfwho.v1.EngineProcess.stores:type_name -> tfwho.v1.Store
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_look_proto_init() }
@@ -542,13 +495,14 @@ func file_tfwho_v1_look_proto_init() {
 	if File_tfwho_v1_look_proto != nil {
 		return
 	}
+	file_tfwho_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_look_proto_rawDesc), len(file_tfwho_v1_look_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -846,10 +846,12 @@ type RunStatus struct {
 	EntryIds []string `protobuf:"bytes,15,rep,name=entry_ids,json=entryIds,proto3" json:"entry_ids,omitempty"`
 	// The engine's process, once it is verified and its state is certain.
 	EngineKey *ProcessKey `protobuf:"bytes,16,opt,name=engine_key,json=engineKey,proto3" json:"engine_key,omitempty"`
-	// Within 2 seconds of its start, the daemon had heard of it and read its state.
+	// Within 2 seconds of its start, the daemon had stored that and read its state.
 	HeardPromptly bool `protobuf:"varint,17,opt,name=heard_promptly,json=heardPromptly,proto3" json:"heard_promptly,omitempty"`
 	// Nobody saw it end. That is inferred from a restart of its machine.
-	EndInferred   bool `protobuf:"varint,18,opt,name=end_inferred,json=endInferred,proto3" json:"end_inferred,omitempty"`
+	EndInferred bool `protobuf:"varint,18,opt,name=end_inferred,json=endInferred,proto3" json:"end_inferred,omitempty"`
+	// When its process was seen to end.
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1010,6 +1012,13 @@ func (x *RunStatus) GetEndInferred() bool {
 	return false
 }
 
+func (x *RunStatus) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
 // Resource addresses. Each list is cut at 100; the counts are whole.
 type Resources struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1083,6 +1092,61 @@ func (x *Resources) GetFinishedCount() int32 {
 	return 0
 }
 
+// Names one process for good, within one boot and PID namespace.
+type ProcessKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its process ID.
+	Pid int32 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
+	// When it started, in the system's own unit, which a change of the clock leaves alone.
+	Start         uint64 `protobuf:"varint,2,opt,name=start,proto3" json:"start,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProcessKey) Reset() {
+	*x = ProcessKey{}
+	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProcessKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProcessKey) ProtoMessage() {}
+
+func (x *ProcessKey) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProcessKey.ProtoReflect.Descriptor instead.
+func (*ProcessKey) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ProcessKey) GetPid() int32 {
+	if x != nil {
+		return x.Pid
+	}
+	return 0
+}
+
+func (x *ProcessKey) GetStart() uint64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
 // A process on the run's machine.
 type Process struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1098,7 +1162,7 @@ type Process struct {
 
 func (x *Process) Reset() {
 	*x = Process{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	mi := &file_tfwho_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1174,7 @@ func (x *Process) String() string {
 func (*Process) ProtoMessage() {}
 
 func (x *Process) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[6]
+	mi := &file_tfwho_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1187,7 @@ func (x *Process) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Process.ProtoReflect.Descriptor instead.
 func (*Process) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Process) GetPid() int32 {
@@ -1164,7 +1228,7 @@ type Recovery struct {
 
 func (x *Recovery) Reset() {
 	*x = Recovery{}
-	mi := &file_tfwho_v1_run_proto_msgTypes[7]
+	mi := &file_tfwho_v1_run_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1176,7 +1240,7 @@ func (x *Recovery) String() string {
 func (*Recovery) ProtoMessage() {}
 
 func (x *Recovery) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_run_proto_msgTypes[7]
+	mi := &file_tfwho_v1_run_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1189,7 +1253,7 @@ func (x *Recovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recovery.ProtoReflect.Descriptor instead.
 func (*Recovery) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{7}
+	return file_tfwho_v1_run_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Recovery) GetRun() *Run {
@@ -1224,7 +1288,7 @@ var File_tfwho_v1_run_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12tfwho/v1/run.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/look.proto\"\x9c\x02\n" +
+	"\x12tfwho/v1/run.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9c\x02\n" +
 	"\x03Run\x12%\n" +
 	"\x04info\x18\x01 \x01(\v2\x11.tfwho.v1.RunInfoR\x04info\x12+\n" +
 	"\x06status\x18\x02 \x01(\v2\x13.tfwho.v1.RunStatusR\x06status\x12\x16\n" +
@@ -1276,7 +1340,7 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	" \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x05actor\x12\x1a\n" +
 	"\x03url\x18\v \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03url\x12!\n" +
 	"\aapi_url\x18\f \x01(\tB\b\xbaH\x05r\x03(\x80\x04R\x06apiUrl\x12\x1b\n" +
-	"\ton_runner\x18\r \x01(\bR\bonRunner\"\xbd\x06\n" +
+	"\ton_runner\x18\r \x01(\bR\bonRunner\"\xf4\x06\n" +
 	"\tRunStatus\x12#\n" +
 	"\bsequence\x18\x01 \x01(\rB\a\xbaH\x04*\x02 \x00R\bsequence\x12<\n" +
 	"\aprocess\x18\x02 \x01(\x0e2\x16.tfwho.v1.ProcessStateB\n" +
@@ -1300,14 +1364,19 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\n" +
 	"engine_key\x18\x10 \x01(\v2\x14.tfwho.v1.ProcessKeyR\tengineKey\x12%\n" +
 	"\x0eheard_promptly\x18\x11 \x01(\bR\rheardPromptly\x12!\n" +
-	"\fend_inferred\x18\x12 \x01(\bR\vendInferredB\f\n" +
+	"\fend_inferred\x18\x12 \x01(\bR\vendInferred\x125\n" +
+	"\bend_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\aendTimeB\f\n" +
 	"\n" +
 	"_exit_code\"\xc7\x01\n" +
 	"\tResources\x12,\n" +
 	"\tin_flight\x18\x01 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10d\"\x05r\x03(\x80\bR\binFlight\x12/\n" +
 	"\x0fin_flight_count\x18\x02 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rinFlightCount\x12+\n" +
 	"\bfinished\x18\x03 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10d\"\x05r\x03(\x80\bR\bfinished\x12.\n" +
-	"\x0efinished_count\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rfinishedCount\"O\n" +
+	"\x0efinished_count\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\rfinishedCount\"4\n" +
+	"\n" +
+	"ProcessKey\x12\x10\n" +
+	"\x03pid\x18\x01 \x01(\x05R\x03pid\x12\x14\n" +
+	"\x05start\x18\x02 \x01(\x04R\x05start\"O\n" +
 	"\aProcess\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\x05R\x03pid\x12\x1c\n" +
 	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x04name\x12\x14\n" +
@@ -1364,7 +1433,7 @@ func file_tfwho_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_tfwho_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_tfwho_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_tfwho_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_tfwho_v1_run_proto_goTypes = []any{
 	(Engine)(0),                   // 0: tfwho.v1.Engine
 	(CiSystem)(0),                 // 1: tfwho.v1.CiSystem
@@ -1377,15 +1446,15 @@ var file_tfwho_v1_run_proto_goTypes = []any{
 	(*CiJob)(nil),                 // 8: tfwho.v1.CiJob
 	(*RunStatus)(nil),             // 9: tfwho.v1.RunStatus
 	(*Resources)(nil),             // 10: tfwho.v1.Resources
-	(*Process)(nil),               // 11: tfwho.v1.Process
-	(*Recovery)(nil),              // 12: tfwho.v1.Recovery
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*ProcessKey)(nil),            // 14: tfwho.v1.ProcessKey
+	(*ProcessKey)(nil),            // 11: tfwho.v1.ProcessKey
+	(*Process)(nil),               // 12: tfwho.v1.Process
+	(*Recovery)(nil),              // 13: tfwho.v1.Recovery
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_tfwho_v1_run_proto_depIdxs = []int32{
 	6,  // 0: tfwho.v1.Run.info:type_name -> tfwho.v1.RunInfo
 	9,  // 1: tfwho.v1.Run.status:type_name -> tfwho.v1.RunStatus
-	13, // 2: tfwho.v1.Run.heard_time:type_name -> google.protobuf.Timestamp
+	14, // 2: tfwho.v1.Run.heard_time:type_name -> google.protobuf.Timestamp
 	0,  // 3: tfwho.v1.RunInfo.engine:type_name -> tfwho.v1.Engine
 	2,  // 4: tfwho.v1.RunInfo.lock_kinds:type_name -> tfwho.v1.LockKind
 	8,  // 5: tfwho.v1.RunInfo.ci_job:type_name -> tfwho.v1.CiJob
@@ -1393,19 +1462,20 @@ var file_tfwho_v1_run_proto_depIdxs = []int32{
 	2,  // 7: tfwho.v1.Store.kind:type_name -> tfwho.v1.LockKind
 	1,  // 8: tfwho.v1.CiJob.system:type_name -> tfwho.v1.CiSystem
 	3,  // 9: tfwho.v1.RunStatus.process:type_name -> tfwho.v1.ProcessState
-	13, // 10: tfwho.v1.RunStatus.start_time:type_name -> google.protobuf.Timestamp
+	14, // 10: tfwho.v1.RunStatus.start_time:type_name -> google.protobuf.Timestamp
 	4,  // 11: tfwho.v1.RunStatus.phase:type_name -> tfwho.v1.Phase
-	13, // 12: tfwho.v1.RunStatus.first_holding_time:type_name -> google.protobuf.Timestamp
-	11, // 13: tfwho.v1.RunStatus.leftovers:type_name -> tfwho.v1.Process
+	14, // 12: tfwho.v1.RunStatus.first_holding_time:type_name -> google.protobuf.Timestamp
+	12, // 13: tfwho.v1.RunStatus.leftovers:type_name -> tfwho.v1.Process
 	10, // 14: tfwho.v1.RunStatus.resources:type_name -> tfwho.v1.Resources
-	14, // 15: tfwho.v1.RunStatus.engine_key:type_name -> tfwho.v1.ProcessKey
-	5,  // 16: tfwho.v1.Recovery.run:type_name -> tfwho.v1.Run
-	13, // 17: tfwho.v1.Recovery.create_time:type_name -> google.protobuf.Timestamp
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	11, // 15: tfwho.v1.RunStatus.engine_key:type_name -> tfwho.v1.ProcessKey
+	14, // 16: tfwho.v1.RunStatus.end_time:type_name -> google.protobuf.Timestamp
+	5,  // 17: tfwho.v1.Recovery.run:type_name -> tfwho.v1.Run
+	14, // 18: tfwho.v1.Recovery.create_time:type_name -> google.protobuf.Timestamp
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_run_proto_init() }
@@ -1413,7 +1483,6 @@ func file_tfwho_v1_run_proto_init() {
 	if File_tfwho_v1_run_proto != nil {
 		return
 	}
-	file_tfwho_v1_look_proto_init()
 	file_tfwho_v1_run_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1421,7 +1490,7 @@ func file_tfwho_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_run_proto_rawDesc), len(file_tfwho_v1_run_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

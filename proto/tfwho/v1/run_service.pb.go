@@ -36,8 +36,7 @@ type ReportRunRequest struct {
 	ConfirmedProbe uint64 `protobuf:"varint,3,opt,name=confirmed_probe,json=confirmedProbe,proto3" json:"confirmed_probe,omitempty"`
 	// Where the witness runs. Set in the stream's first message only.
 	Machine *Machine `protobuf:"bytes,4,opt,name=machine,proto3" json:"machine,omitempty"`
-	// A look at that machine, for the locks in Outlook.look_at. It comes with the
-	// status that was the latest when it began.
+	// A look at that machine, for the locks in Outlook.look_at.
 	Look *Look `protobuf:"bytes,5,opt,name=look,proto3" json:"look,omitempty"`
 	// Asks the daemon to send stored_sequence again, which shows that the
 	// connection still leads somewhere.
@@ -370,7 +369,9 @@ type Outlook struct {
 	// A look of this witness's has been weighed for each of those.
 	Looked bool `protobuf:"varint,11,opt,name=looked,proto3" json:"looked,omitempty"`
 	// The state's URL is watched, but at another endpoint than the run's.
-	OtherStore    bool `protobuf:"varint,12,opt,name=other_store,json=otherStore,proto3" json:"other_store,omitempty"`
+	OtherStore bool `protobuf:"varint,12,opt,name=other_store,json=otherStore,proto3" json:"other_store,omitempty"`
+	// The person whose wrapped force-unlock removed this run's lock, if one did.
+	LockForcedBy  string `protobuf:"bytes,13,opt,name=lock_forced_by,json=lockForcedBy,proto3" json:"lock_forced_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -487,6 +488,13 @@ func (x *Outlook) GetOtherStore() bool {
 		return x.OtherStore
 	}
 	return false
+}
+
+func (x *Outlook) GetLockForcedBy() string {
+	if x != nil {
+		return x.LockForcedBy
+	}
+	return ""
 }
 
 // Asks for runs.
@@ -804,7 +812,7 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\"<\n" +
 	"\x04Stop\x12\x12\n" +
 	"\x04kill\x18\x01 \x01(\bR\x04kill\x12 \n" +
-	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\xfb\x02\n" +
+	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\xa1\x03\n" +
 	"\aOutlook\x12\x18\n" +
 	"\awatched\x18\x01 \x01(\bR\awatched\x12#\n" +
 	"\rread_sequence\x18\x02 \x01(\rR\freadSequence\x12\"\n" +
@@ -821,7 +829,8 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	" \x03(\tR\x06lookAt\x12\x16\n" +
 	"\x06looked\x18\v \x01(\bR\x06looked\x12\x1f\n" +
 	"\vother_store\x18\f \x01(\bR\n" +
-	"otherStore\"\x80\x01\n" +
+	"otherStore\x12$\n" +
+	"\x0elock_forced_by\x18\r \x01(\tR\flockForcedBy\"\x80\x01\n" +
 	"\x0fListRunsRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +

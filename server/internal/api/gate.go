@@ -94,7 +94,7 @@ func (g *gate) unary(method string, handle grpc.MethodHandler) grpc.MethodHandle
 // Validate checks a request against the limits in its .proto file. A way in
 // that does not pass through gRPC calls it itself.
 func Validate(request proto.Message) error {
-	if report, ok := request.(*pb.ReportRunRequest); ok && report.GetInfo() == nil && report.GetStatus() == nil {
+	if report, ok := request.(*pb.ReportRunRequest); ok && report.GetInfo() == nil && report.GetStatus() == nil && report.GetLook() == nil && report.GetMachine() == nil {
 		// A heartbeat has nothing to check, and is most of what the daemon receives.
 		return nil
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/report"
-	"github.com/tfwho/tfwho/server/internal/verdict"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -77,7 +77,7 @@ func (f eventFilter) hasWords(event *pb.Event) bool {
 func routine(event *pb.Event) bool {
 	switch event.GetKind() {
 	case pb.EventKind_EVENT_KIND_LOCK_TAKEN, pb.EventKind_EVENT_KIND_LOCK_FREED, pb.EventKind_EVENT_KIND_VERDICT_CHANGED:
-		return !verdict.ProvenDead(event.GetVerdict())
+		return !plain.RunEnded(event.GetVerdict()) && event.GetPerson() == ""
 	case pb.EventKind_EVENT_KIND_BLOCKED, pb.EventKind_EVENT_KIND_JOB_SIGNED_IN:
 		return true
 	default:

@@ -18,16 +18,18 @@ func Locks(keeper *custody.Keeper, people *auth.Directory) Service {
 		Routes:   pb.RegisterLockServiceHandler,
 		// The keeper refuses the actions itself, so that each refusal is audited.
 		Rights: map[string]auth.Right{
-			pb.LockService_ListLocks_FullMethodName:     auth.ReadLocks,
-			pb.LockService_WatchLocks_FullMethodName:    auth.ReadLocks,
-			pb.LockService_HoldState_FullMethodName:     auth.ActOnLocks,
-			pb.LockService_GetLock_FullMethodName:       auth.ReadLocks,
-			pb.LockService_UnlockLock_FullMethodName:    auth.ReadLocks,
-			pb.LockService_ApproveUnlock_FullMethodName: auth.ReadLocks,
-			pb.LockService_DenyUnlock_FullMethodName:    auth.ReadLocks,
-			pb.LockService_StopLock_FullMethodName:      auth.ReadLocks,
-			pb.LockService_PingLock_FullMethodName:      auth.ReadLocks,
-			pb.LockService_SnoozeLock_FullMethodName:    auth.ReadLocks,
+			pb.LockService_ListLocks_FullMethodName:         auth.ReadLocks,
+			pb.LockService_WatchLocks_FullMethodName:        auth.ReadLocks,
+			pb.LockService_HoldState_FullMethodName:         auth.ActOnLocks,
+			pb.LockService_GetLock_FullMethodName:           auth.ReadLocks,
+			pb.LockService_UnlockLock_FullMethodName:        auth.ReadLocks,
+			pb.LockService_ApproveUnlock_FullMethodName:     auth.ReadLocks,
+			pb.LockService_DenyUnlock_FullMethodName:        auth.ReadLocks,
+			pb.LockService_StopLock_FullMethodName:          auth.ReadLocks,
+			pb.LockService_PingLock_FullMethodName:          auth.ReadLocks,
+			pb.LockService_ReportLook_FullMethodName:        auth.ReadLocks,
+			pb.LockService_ReportForceUnlock_FullMethodName: auth.ReadLocks,
+			pb.LockService_SnoozeLock_FullMethodName:        auth.ReadLocks,
 		},
 	}
 }
@@ -43,7 +45,7 @@ func (s lockService) ListLocks(ctx context.Context, request *pb.ListLocksRequest
 }
 
 func (s lockService) WatchLocks(request *pb.WatchLocksRequest, stream pb.LockService_WatchLocksServer) error {
-	return s.watches.serve(stream.Context(), auth.From(stream.Context()), request.GetRef(), stream.Send)
+	return s.watches.serve(stream.Context(), auth.From(stream.Context()), s.keeper.Address(request.GetRef()), stream.Send)
 }
 
 func (s lockService) GetLock(ctx context.Context, request *pb.GetLockRequest) (*pb.Lock, error) {
@@ -76,4 +78,12 @@ func (s lockService) SnoozeLock(ctx context.Context, request *pb.SnoozeLockReque
 
 func (s lockService) HoldState(ctx context.Context, request *pb.HoldStateRequest) (*pb.Lock, error) {
 	return s.keeper.Hold(ctx, auth.From(ctx), request)
+}
+
+func (s lockService) ReportLook(ctx context.Context, request *pb.ReportLookRequest) (*pb.ReportLookResponse, error) {
+	return &pb.ReportLookResponse{Locks: s.keeper.Look(ctx, auth.From(ctx), request.GetLook())}, nil
+}
+
+func (s lockService) ReportForceUnlock(ctx context.Context, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
+	return s.keeper.Force(ctx, auth.From(ctx), request)
 }

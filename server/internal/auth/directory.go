@@ -89,6 +89,18 @@ func (d *Directory) Owner(who, boundPerson string) string {
 	return owner
 }
 
+// Unclaimed reports whether nobody's patterns match who.
+func (d *Directory) Unclaimed(who string) bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for _, person := range d.people {
+		if person.Matches(who) {
+			return false
+		}
+	}
+	return true
+}
+
 // Alone reports whether the first admin is the only person, runners aside.
 func (d *Directory) Alone() bool {
 	d.mu.RLock()

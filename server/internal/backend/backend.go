@@ -73,6 +73,8 @@ type Lock struct {
 	Unreadable string `json:"unreadable,omitempty"`
 	// RunID names the wrapped run that holds it, where the backend itself shows that.
 	RunID string `json:"runId,omitempty"`
+	// Connected says that it is a live connection of its holder's, which a release cuts.
+	Connected bool `json:"connected,omitempty"`
 	// Remark is a sentence on what else the backend knows of the holder.
 	Remark string `json:"remark,omitempty"`
 	// Place is its backend's. The daemon fills it in.

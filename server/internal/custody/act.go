@@ -92,7 +92,7 @@ func (k *Keeper) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecovery
 	if err := caller.Need(auth.ActOnLocks); err != nil {
 		return nil, err
 	}
-	s, done := k.use(request.GetState())
+	s, done := k.use(k.addressOfRun(request.GetState(), request.GetRunId()))
 	defer done()
 	err = s.decide(func(l *ledger.Ledger) (err error) {
 		recovery, err = l.Acknowledge(request.GetRunId(), ledger.Actor{Person: caller.Name, Via: caller.Via}, time.Now())

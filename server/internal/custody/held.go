@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/ledger"
 )
 
@@ -14,6 +16,15 @@ type heldLock struct {
 	state *state
 	// key orders locks by state.
 	key string
+}
+
+// onlyIn reports whether the lock has no part outside slots.
+func (h *heldLock) onlyIn(slots []backend.Slot) (only bool) {
+	h.state.look(func(l *ledger.Ledger) {
+		standing, _ := l.View(h.Name, time.Now())
+		only = !slices.ContainsFunc(standing.Slots, func(slot backend.Slot) bool { return !slices.Contains(slots, slot) })
+	})
+	return only
 }
 
 // Changed returns a channel that is closed when a lock or a source next

@@ -29,7 +29,7 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 		return nil, stopping()
 	}
 	defer k.work.Done()
-	s, done := k.use(request.GetState())
+	s, done := k.use(k.Address(request.GetState()))
 	defer done()
 	by := ledger.Actor{Person: caller.Name, Via: caller.Via}
 

@@ -15,6 +15,8 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/machines"
+	"github.com/tfwho/tfwho/server/internal/verdict"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -27,10 +29,11 @@ var (
 
 // Keeper holds every state that has a lock, a run or a past.
 type Keeper struct {
-	store  *store.Store
-	people *auth.Directory
-	log    *slog.Logger
-	env    ledger.Env
+	store    *store.Store
+	people   *auth.Directory
+	machines *machines.Register
+	log      *slog.Logger
+	env      ledger.Env
 	// watchers is replaced whole, by SetSources alone.
 	watchers       atomic.Pointer[[]*watcher]
 	settingSources sync.Mutex
@@ -53,16 +56,23 @@ type Keeper struct {
 	held        map[string]*heldLock
 	heldInOrder []*heldLock
 	changed     chan struct{}
+	// links has every open stream.
+	links map[*Link]struct{}
 }
 
 // Start loads what db knows and begins to watch sources.
 func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.Logger) (*Keeper, error) {
+	register, err := machines.Open(db)
+	if err != nil {
+		return nil, fmt.Errorf("loading machines: %w", err)
+	}
 	k := &Keeper{
-		store: db, people: people, log: log,
+		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{},
 		env:    ledger.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},
 		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
 	}
 	k.env.JobURL = k.jobURL
+	k.env.Shared = func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) }
 	k.watchers.Store(&[]*watcher{})
 	k.life, k.end = context.WithCancel(context.Background())
 	watchers, err := k.watchersFor(sources)
@@ -85,6 +95,9 @@ func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.
 	k.spawn(func() {
 		for pause(k.life, time.Hour, nil) {
 			k.wakeAll()
+			if err := register.Forget(time.Now()); err != nil {
+				log.Error("cannot remove old machines' names", "error", err)
+			}
 		}
 	})
 	return k, nil

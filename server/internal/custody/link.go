@@ -25,6 +25,7 @@ type Link struct {
 	state   *state
 	done    func()
 	run     *pb.RunInfo
+	machine *pb.Machine
 	token   auth.TokenHash
 	witness Witness
 
@@ -34,6 +35,8 @@ type Link struct {
 	// sent is guarded by delivering. Of its outlook, which is large, only a digest is kept.
 	sent        ledger.Mail
 	sentOutlook [sha256.Size]byte
+	// echo says that the witness has asked to hear its stored sequence again.
+	echo atomic.Bool
 }
 
 // Attach takes a stream's first message. An earlier stream of the run is cut off.
@@ -42,8 +45,9 @@ func (k *Keeper) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness 
 	if info == nil || first.GetStatus() == nil {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "a run's first report needs both its info and its status")
 	}
-	s, done := k.use(info.GetState())
-	link := &Link{state: s, done: done, run: info, token: caller.Token, witness: witness}
+	k.hearMachine(first.GetMachine())
+	s, done := k.use(k.addressOfRun(info.GetState(), info.GetId()))
+	link := &Link{state: s, done: done, run: info, machine: first.GetMachine(), token: caller.Token, witness: witness}
 	var err error
 	s.observe(func(l *ledger.Ledger) {
 		// An expired token begins no run, and the ledger keeps it from another's.
@@ -53,8 +57,8 @@ func (k *Keeper) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness 
 				return
 			}
 		}
-		by := ledger.Reporter{Person: caller.Name, Token: caller.RunKey(), Trusted: caller.TrustedOn(info.GetWho(), info.GetState())}
-		if err = l.Attach(by, info, first.GetStatus(), time.Now()); err != nil {
+		by := ledger.Reporter{Person: caller.Name, Token: caller.RunKey(), Trusted: caller.TrustedOn(info.GetWho(), s.address)}
+		if err = l.Attach(by, first, time.Now()); err != nil {
 			return
 		}
 		if earlier := s.links[info.GetId()]; earlier != nil {
@@ -69,7 +73,19 @@ func (k *Keeper) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness 
 		done()
 		return nil, err
 	}
+	k.mu.Lock()
+	k.links[link] = struct{}{}
+	k.mu.Unlock()
+	link.seekLock()
 	return link, nil
+}
+
+// seekLock has the sources polled for a lock that names the run, if the run may
+// have spelt a watched state in its own way.
+func (link *Link) seekLock() {
+	if k := link.state.keeper; k.mayBeMisspelt(link.state.address) {
+		k.spawn(func() { k.pollSoon(k.life, pb.LockKind_LOCK_KIND_POSTGRES) })
+	}
 }
 
 // caller returns the stream's person with their rights of now.
@@ -96,16 +112,40 @@ func (link *Link) Report(message *pb.ReportRunRequest) error {
 		return err
 	}
 	link.state.observe(func(l *ledger.Ledger) {
-		if !link.current() || !l.Report(link.run.GetId(), caller.TrustedOn(link.run.GetWho(), link.run.GetState()), message, time.Now()) {
+		if !link.current() || !l.Report(link.run.GetId(), caller.TrustedOn(link.run.GetWho(), link.state.address), message, time.Now()) {
 			err = superseded()
 		}
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	if message.GetLook() != nil {
+		link.takeLook(caller, message.GetLook())
+	}
+	if message.GetStatus().GetHolding() && message.GetStatus().GetResources() == nil {
+		link.seekLock()
+	}
+	if message.GetEcho() {
+		link.echo.Store(true)
+		link.deliverSoon()
+	}
+	return nil
+}
+
+func (link *Link) takeLook(caller auth.Caller, look *pb.Look) {
+	link.state.keeper.hearMachine(look.GetMachine())
+	by := link.state.looker(caller, look)
+	by.RunID = link.run.GetId()
+	link.state.observe(func(l *ledger.Ledger) { l.Look(by, look, time.Now()) })
 }
 
 // Close ends the stream.
 func (link *Link) Close() {
 	defer link.done()
+	k := link.state.keeper
+	k.mu.Lock()
+	delete(k.links, link)
+	k.mu.Unlock()
 	link.state.observe(func(l *ledger.Ledger) {
 		if link.current() {
 			delete(link.state.links, link.run.GetId())

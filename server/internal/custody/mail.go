@@ -70,7 +70,7 @@ func (link *Link) news() ([]*pb.ReportRunResponse, error) {
 		link.sentOutlook = digest
 		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Outlook{Outlook: mail.Outlook}})
 	}
-	if mail.StoredSequence != link.sent.StoredSequence {
+	if link.echo.Swap(false) || mail.StoredSequence != link.sent.StoredSequence {
 		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_StoredSequence{StoredSequence: mail.StoredSequence}})
 	}
 	mail.Outlook = nil

@@ -16,8 +16,9 @@ import (
 
 const (
 	backendTimeout = 15 * time.Second
-	// queuePoll keeps a waiter's start within a second of an unwrapped holder's unlock.
-	queuePoll    = 500 * time.Millisecond
+	// frequentPoll keeps a waiter's start within a second of an unwrapped holder's
+	// unlock, and leaves a slow read room within the 2 s of an unbroken view.
+	frequentPoll = 500 * time.Millisecond
 	maxReadRetry = 30 * time.Second
 	// maxReads bounds the connections to one source when every run reconnects at once.
 	maxReads = 64
@@ -47,7 +48,7 @@ func (s *state) refresh(ctx context.Context, firstLook bool) (failed failures, e
 // went wrong with each slot that could not be read.
 func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 	var ticket ledger.Ticket
-	s.look(func(l *ledger.Ledger) { ticket = l.BeginRead() })
+	s.look(func(l *ledger.Ledger) { ticket = l.BeginRead(time.Now()) })
 
 	parts, errs := make([]backend.Lock, len(s.watchers)), make([]error, len(s.watchers))
 	var reads sync.WaitGroup
@@ -71,6 +72,7 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 		}
 	}
 	s.observe(func(l *ledger.Ledger) { l.FinishRead(ticket, reading, time.Now()) })
+	s.fetchNamedRuns()
 	return failed, nil
 }
 
@@ -108,7 +110,7 @@ func unreadable(err error) error {
 // The caller holds s.mu.
 func (s *state) startReading() {
 	switch {
-	case s.readAgain == nil && (s.ledger.WantsRead() || s.ledger.Queueing(time.Now())):
+	case s.readAgain == nil && (s.ledger.WantsRead() || s.ledger.WantsFrequentReads(time.Now())):
 		s.readAgain = make(chan struct{}, 1)
 		wake := s.readAgain
 		s.keeper.spawn(func() { s.keepReading(wake) })
@@ -122,14 +124,14 @@ func (s *state) startReading() {
 func (s *state) keepReading(wake chan struct{}) {
 	for retry := time.Second; ; {
 		_, _ = s.refresh(s.keeper.life, false) // The ledger keeps what failed.
-		atOnce, queueing, more := s.wantsMoreReads(wake)
-		span := queuePoll
+		atOnce, frequent, more := s.wantsMoreReads(wake)
+		span := frequentPoll
 		switch {
 		case !more:
 			return
 		case atOnce:
 			span = 0
-		case !queueing:
+		case !frequent:
 			span, retry = retry, min(2*retry, maxReadRetry)
 		}
 		if !pause(s.keeper.life, span, wake) {
@@ -138,16 +140,16 @@ func (s *state) keepReading(wake chan struct{}) {
 	}
 }
 
-func (s *state) wantsMoreReads(wake chan struct{}) (atOnce, queueing, more bool) {
+func (s *state) wantsMoreReads(wake chan struct{}) (atOnce, frequent, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	select {
 	case <-wake:
 	default:
 	}
-	atOnce, queueing = s.ledger.WantsReadAtOnce(), s.ledger.Queueing(time.Now())
-	if more = queueing || s.ledger.WantsRead(); !more {
+	atOnce, frequent = s.ledger.WantsReadAtOnce(), s.ledger.WantsFrequentReads(time.Now())
+	if more = frequent || s.ledger.WantsRead(); !more {
 		s.readAgain = nil
 	}
-	return atOnce, queueing, more
+	return atOnce, frequent, more
 }

@@ -143,12 +143,12 @@ func TestAReleasedRunThatComesBackIsKilled(t *testing.T) {
 			if !wasBound {
 				run.disconnect()
 			}
-			s.lock("ana@laptop", apply)
+			s.lock(whoOf(s.ana), apply)
 			run.showHolding()
 			s.wait(time.Minute)
-			s.released(s.unlock(s.ana, s.want(silent)))
+			s.releaseByTwo(s.want(silent))
 			s.restart()
-			s.lock("ben@laptop", apply)
+			s.lock(whoOf(s.ben), apply)
 			if run.connect(); !run.stop.GetKill() {
 				t.Errorf("bound %t: told %v", wasBound, run.stop)
 			}
@@ -160,10 +160,10 @@ func TestAWaiterThatGetsTheLockAfterAReleaseIsNotKilled(t *testing.T) {
 	play(t, standard, func(s *scene) {
 		waiter := s.witness(s.ana, apply, running)
 		waiter.disconnect()
-		s.lock("ana@laptop", apply)
+		s.lock(whoOf(s.ana), apply)
 		s.wait(time.Minute)
-		s.released(s.unlock(s.ana, s.want(silent)))
-		s.lock("ana@laptop", apply)
+		s.releaseByTwo(s.want(silent))
+		s.lock(whoOf(s.ana), apply)
 		waiter.showHolding()
 		if waiter.connect(); waiter.stop != nil {
 			t.Errorf("told %v", waiter.stop)

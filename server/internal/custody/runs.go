@@ -15,9 +15,9 @@ func (k *Keeper) Runs(request *pb.ListRunsRequest) (*pb.ListRunsResponse, error)
 	if err != nil {
 		return nil, err
 	}
-	runs := map[string]*pb.Run{}
+	runs, state := map[string]*pb.Run{}, k.Address(request.GetState())
 	for _, s := range k.awakeStates() {
-		if request.GetState() == "" || request.GetState() == s.address {
+		if state == "" || state == s.address {
 			s.look(func(l *ledger.Ledger) {
 				for _, run := range l.Runs(time.Now()) {
 					runs[s.address+"\x00"+run.GetInfo().GetId()] = run
@@ -36,11 +36,11 @@ func (k *Keeper) Recoveries(request *pb.ListRecoveriesRequest) (*pb.ListRecoveri
 	if err != nil {
 		return nil, err
 	}
-	recoveries := map[string]*pb.Recovery{}
+	recoveries, ref := map[string]*pb.Recovery{}, k.Address(request.GetRef())
 	for _, s := range k.awakeStates() {
 		s.look(func(l *ledger.Ledger) {
 			for _, recovery := range l.Recoveries() {
-				if slices.Contains([]string{"", s.address, recovery.GetLock(), recovery.GetLockId()}, request.GetRef()) {
+				if slices.Contains([]string{"", s.address, recovery.GetRun().GetInfo().GetState(), recovery.GetLock(), recovery.GetLockId()}, ref) {
 					recoveries[s.address+"\x00"+recovery.GetRun().GetInfo().GetId()] = recovery
 				}
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/tfwho/tfwho/internal/fault"
@@ -143,6 +144,13 @@ func (s *scene) approve(caller auth.Caller, lock *pb.Lock) (*pb.Lock, error) {
 	return s.keeper.Approve(s.t.Context(), caller, &pb.ApproveUnlockRequest{Name: lock.GetName()})
 }
 
+// releaseByTwo has the lock's owner ask, and a member agree.
+func (s *scene) releaseByTwo(lock *pb.Lock) {
+	s.t.Helper()
+	s.requested(s.unlock(s.ana, lock))
+	s.released(s.approve(s.ben, lock))
+}
+
 func (s *scene) released(lock *pb.Lock, err error) {
 	s.t.Helper()
 	if err != nil || !lock.GetEnd().GetReleased() {
@@ -225,17 +233,34 @@ type witness struct {
 	outlook *pb.Outlook
 	stop    *pb.Stop
 	stored  uint32
+	// machine is nil for a client of the first release, and engines is what a look there finds.
+	machine *pb.Machine
+	engines []*pb.EngineProcess
+	looks   int
 }
 
-func (s *scene) witness(caller auth.Caller, operation string, process pb.ProcessState) *witness {
+// laptop returns the caller's machine, which started an hour ago.
+func laptop(caller auth.Caller) *pb.Machine {
+	return &pb.Machine{
+		Hosts: []string{caller.Name + "s-laptop"}, Install: caller.Name, Hardware: []string{caller.Name},
+		Boot: caller.Name, PidNamespace: "host", Uptime: durationpb.New(time.Hour),
+	}
+}
+
+func whoOf(caller auth.Caller) string { return caller.Name + "@" + laptop(caller).GetHosts()[0] }
+
+func (s *scene) witness(caller auth.Caller, operation string, process pb.ProcessState, edits ...func(*witness)) *witness {
 	s.wait(time.Millisecond)
 	w := &witness{
-		scene: s, caller: caller,
+		scene: s, caller: caller, machine: laptop(caller),
 		info: &pb.RunInfo{
-			Id: fmt.Sprint(caller.Name, time.Now().UnixNano()), State: network, Subcommand: "apply", Who: caller.Name + "@laptop",
-			Operation: operation, LockKinds: []pb.LockKind{s.backend.Kind()},
+			Id: fmt.Sprint(caller.Name, time.Now().UnixNano()), State: network, Subcommand: "apply", Who: whoOf(caller),
+			Operation: operation, LockKinds: []pb.LockKind{s.backend.Kind()}, Stores: []*pb.Store{{Kind: s.backend.Kind()}},
 		},
 		status: &pb.RunStatus{Sequence: 1, Process: process, StartTime: timestamppb.Now(), EngineVerified: true},
+	}
+	for _, edit := range edits {
+		edit(w)
 	}
 	w.connect()
 	return w
@@ -252,7 +277,7 @@ func (s *scene) holder(caller auth.Caller, operation string) *witness {
 func (w *witness) connect() {
 	var err error
 	w.inbox = &inbox{}
-	w.link, err = w.scene.keeper.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status}, w.inbox)
+	w.link, err = w.scene.keeper.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status, Machine: w.machine}, w.inbox)
 	rig.Must(w.scene.t, err)
 	w.readMail()
 }
@@ -260,6 +285,7 @@ func (w *witness) connect() {
 func (w *witness) change(edit func(*pb.RunStatus)) {
 	w.status = proto.CloneOf(w.status)
 	w.status.Sequence++
+	w.status.HeardPromptly = w.machine != nil && w.stored > 0
 	edit(w.status)
 	if w.link != nil {
 		w.send(&pb.ReportRunRequest{Status: w.status})
@@ -295,6 +321,16 @@ func (w *witness) readMail() {
 			w.send(&pb.ReportRunRequest{ConfirmedProbe: message.GetProbe().GetNonce()})
 		}
 	}
+	if len(w.outlook.GetLookAt()) > 0 && !w.outlook.GetLooked() {
+		w.look()
+	}
+}
+
+func (w *witness) look() {
+	w.looks++
+	w.send(&pb.ReportRunRequest{Look: &pb.Look{
+		Machine: w.machine, Account: w.caller.Name, Sight: pb.Sight_SIGHT_WHOLE, Locks: w.outlook.GetLookAt(), Processes: w.engines,
+	}})
 }
 
 func (w *witness) showHolding() {

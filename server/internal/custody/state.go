@@ -47,10 +47,16 @@ func (k *Keeper) newState(address string, record ledger.Record) *state {
 	return s
 }
 
-func (s *state) sources() ledger.Sources {
+func (s *state) sources() ledger.Sources { return sourcesOf(s.watchers) }
+
+func sourcesOf(watchers []*watcher) ledger.Sources {
 	sources := ledger.Sources{}
-	for _, w := range s.watchers {
-		sources[w.slot] = w.Name
+	for _, w := range watchers {
+		source := ledger.Source{Name: w.Name}
+		if w.Names != nil {
+			source.Fingerprints = w.Names.Fingerprints
+		}
+		sources[w.slot] = source
 	}
 	return sources
 }

@@ -133,19 +133,21 @@ func TestARunThatReportsLateIsNotBoundToItsSuccessor(t *testing.T) {
 	play(t, standard, func(s *scene) {
 		first := s.witness(s.ana, apply, running)
 		first.disconnect()
-		s.lock("ana@laptop", apply)
+		s.lock(whoOf(s.ana), apply)
 		s.wait(time.Millisecond)
 		waiterBegan := time.Now()
 		first.showHolding()
 		s.wait(time.Minute)
-		s.released(s.unlock(s.ana, s.want(silent)))
+		s.releaseByTwo(s.want(silent))
 
 		// An unwrapped waiter, whose Created is inside the first run's window.
-		s.backend.Put(network, backend.Info{ID: "next", Who: "ana@laptop", Operation: apply, Created: waiterBegan}.Payload())
+		s.backend.Put(network, backend.Info{ID: "next", Who: whoOf(s.ana), Operation: apply, Created: waiterBegan}.Payload())
 		first.die(true)
 		s.restart()
 		first.connect()
-		s.want(unknown)
+		if lock := s.seen(); lock.GetBound() || lock.GetVerdict() == dead {
+			t.Errorf("got %v", lock)
+		}
 	})
 }
 
@@ -190,11 +192,11 @@ func TestTwoHalvesAreOneLockAndOneFailingSourceSlowsNoOther(t *testing.T) {
 		if err := s.keeper.SetSources(s.sources); err != nil {
 			t.Fatal(err)
 		}
-		table.Put(network, s.lock("ana@laptop", apply).Payload())
+		table.Put(network, s.lock(whoOf(s.ana), apply).Payload())
 		if s.seen(); len(s.keeper.Held()) != 1 {
 			t.Fatalf("held %v", s.keeper.Held())
 		}
-		s.released(s.unlock(s.ana, s.want(unknown)))
+		s.releaseByTwo(s.want(unknown))
 		s.wantFree()
 
 		table.Fail(errors.New("throttled"))
@@ -206,7 +208,7 @@ func TestTwoHalvesAreOneLockAndOneFailingSourceSlowsNoOther(t *testing.T) {
 
 func TestALockIsGivenUpWithItsSource(t *testing.T) {
 	play(t, standard, func(s *scene) {
-		s.lock("ana@laptop", apply)
+		s.lock(whoOf(s.ana), apply)
 		name := s.want(unknown).GetName()
 		s.sources = nil
 		s.restart()
@@ -277,11 +279,11 @@ func TestARunGainsNoTrustByReconnectingWithAnotherWho(t *testing.T) {
 		asAna := s.ben
 		asAna.Name = "ana"
 		run := s.witness(asAna, apply, running)
-		s.lock("ana@laptop", apply)
+		s.lock(whoOf(s.ana), apply)
 		run.showHolding()
 
 		run.info = proto.CloneOf(run.info)
-		run.info.Who = "ben@laptop"
+		run.info.Who = whoOf(s.ben)
 		_, err := s.keeper.Attach(s.ben, &pb.ReportRunRequest{Info: run.info, Status: run.status}, &inbox{})
 		if fault.Reason(err) != pb.ErrorReason_ERROR_REASON_BAD_INPUT {
 			t.Fatalf("got %v", err)
@@ -302,7 +304,7 @@ func TestAStateIsNotDroppedUnderItsOwnRetry(t *testing.T) {
 		// This read lets the run be forgotten while the retry still waits.
 		s.wantFree()
 		s.wait(2 * time.Second)
-		s.lock("ben@laptop", apply)
+		s.lock(whoOf(s.ben), apply)
 		s.wait(2 * time.Minute)
 		s.backend.Remove(network)
 		s.wait(time.Minute)

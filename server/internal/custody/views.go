@@ -91,13 +91,17 @@ func (k *Keeper) List(ctx context.Context, viewer auth.Person, request *pb.ListL
 	if err != nil {
 		return nil, err
 	}
-	ref := request.GetRef()
+	ref := k.Address(request.GetRef())
 	response := &pb.ListLocksResponse{}
 	var failed failures
 	if ref != "" {
 		response.Unwatched, failed = k.refreshRef(ctx, ref)
 	}
-	held, next := paging.Take(page, k.sortedHeld(ref), func(h *heldLock) string { return h.key })
+	matching := k.sortedHeld(ref)
+	if others, noneLeft := sourcesOf(k.covering(ref)).Others(request.GetStores()); len(others) > 0 {
+		response.Unwatched, matching = noneLeft, slices.DeleteFunc(matching, func(held *heldLock) bool { return held.onlyIn(others) })
+	}
+	held, next := paging.Take(page, matching, func(h *heldLock) string { return h.key })
 	response.Locks, response.NextPageToken, response.Sources = showAll(held, &viewer), next, k.Sources()
 	// A source's last poll may have worked, but "no lock" must not be believed now.
 	for w, failure := range failed {
@@ -155,7 +159,7 @@ func (s *state) show(l *ledger.Ledger, name string, viewer *auth.Person) *pb.Loc
 		owner, _ := s.keeper.people.Person(c.Lock.GetOwner())
 		viewer = &owner
 	}
-	c.Lock.Actions = c.Actions(*viewer)
+	c.Lock.Actions, c.Lock.Answerers = c.Actions(*viewer), c.Answerers()
 	return c.Lock
 }
 
@@ -181,5 +185,5 @@ func (s *state) caseOf(l *ledger.Ledger, name string, now time.Time) (release.Ca
 		rules.AutoRelease = rules.AutoRelease && w.Rules.AutoRelease
 	}
 	requester, _ := s.keeper.people.Person(standing.Lock.GetRequest().GetPerson())
-	return release.Case{Lock: standing.Lock, Rules: rules, Requester: requester, Candidates: standing.Candidates, Now: now}, true
+	return release.Case{Lock: standing.Lock, Rules: rules, Requester: requester, Candidates: standing.Candidates, EngineSeen: standing.EngineSeen, Now: now}, true
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/ledger"
 	"github.com/tfwho/tfwho/store"
@@ -89,7 +90,7 @@ func (k *Keeper) poll(w *watcher) error {
 			if !slices.Contains(s.watchers, w) {
 				return
 			}
-			if version, locked := listed[s.address]; !l.Agrees(w.slot, version, locked) {
+			if version, locked := listed[s.address]; !l.Agrees(w.slot, version, locked) || len(l.UnheardNames()) > 0 {
 				differing = append(differing, s.address)
 			}
 			delete(listed, s.address)
@@ -142,12 +143,15 @@ func (k *Keeper) notePoll(w *watcher, failure error) {
 	}
 }
 
-// pollSoon has every source polled afresh, and waits a while for that.
-func (k *Keeper) pollSoon(ctx context.Context) {
+// pollSoon has the sources of these kinds, or of all, polled afresh, and waits a while for that.
+func (k *Keeper) pollSoon(ctx context.Context, kinds ...pb.LockKind) {
 	ctx, cancel := context.WithTimeout(ctx, backendTimeout/3)
 	defer cancel()
 	var polls sync.WaitGroup
 	for _, w := range k.allWatchers() {
+		if len(kinds) > 0 && !slices.Contains(kinds, w.slot.Kind) {
+			continue
+		}
 		w.mu.Lock()
 		polled, gap := w.nextPoll, minPollGap-time.Since(w.pollStart)
 		w.mu.Unlock()

@@ -120,7 +120,7 @@ func (l *Ledger) lacksLock(r *run) bool {
 		return kind == pb.LockKind_LOCK_KIND_CONSUL || kind == pb.LockKind_LOCK_KIND_POSTGRES
 	})
 	return r.boundLock != "" && !retakes || !slices.ContainsFunc(l.locks, func(k *lock) bool {
-		return k.BoundRun == "" && k.Hold == nil && (k.Unreadable != "" || k.Info.Who == r.Info.GetWho())
+		return k.BoundRun == "" && k.Hold == nil && !inOtherStore(k, r) && (k.Unreadable != "" || k.Info.Who == r.Info.GetWho())
 	})
 }
 
@@ -137,11 +137,15 @@ func (l *Ledger) confirmLockless(r *run, now time.Time) {
 			return
 		}
 		if r.Trusted {
-			r.lockLost = true
+			r.lockLost, r.forcedBy = true, p.ForcedBy
+			how := "It was removed outside tfwho"
+			if p.ForcedBy != "" {
+				how = p.ForcedBy + "'s force-unlock removed it"
+			}
 			l.unsaved.Lost = append(l.unsaved.Lost, p.Name)
 			l.log(&pb.Event{
 				Kind: pb.EventKind_EVENT_KIND_LOCK_LOST, Lock: p.Name, LockId: p.ID, Who: p.Who, Verdict: pb.Verdict_VERDICT_ALIVE,
-				Detail: "It was removed outside tfwho while " + r.Person + "'s run was holding it. That run goes on without a lock, and can overwrite another's state.",
+				Detail: how + " while " + r.Person + "'s run was holding it. That run goes on without a lock, and can overwrite another's state.",
 			}, now)
 		}
 		return

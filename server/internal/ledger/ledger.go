@@ -26,18 +26,8 @@ type Env struct {
 	Owner func(who, boundPerson string) string
 	// JobURL returns the page of a CI job, if that is safe to link.
 	JobURL func(*pb.CiJob) string
-}
-
-// Sources names the source of each slot that is watched on a state.
-type Sources map[backend.Slot]string
-
-func (s Sources) watch(kind pb.LockKind) bool {
-	for slot := range s {
-		if slot.Kind == kind {
-			return true
-		}
-	}
-	return false
+	// Shared reports whether another machine than this one has been heard under host.
+	Shared func(host string, machine verdict.Machine) bool
 }
 
 // Ledger is one state's locks and runs.
@@ -76,6 +66,9 @@ type lock struct {
 	waiters     []*pb.Waiter
 	snooze      *pb.Snooze
 	releasing   *attempt
+	forcing     *forcing
+	// lookMoment is the moment of the latest look at its machine. It is not stored.
+	lookMoment uint64
 	// tried says that tfwho has sent a delete for it, whatever came of that.
 	tried bool
 }
@@ -89,6 +82,8 @@ type run struct {
 	// lockless says that it confirmed holding while its lock was not there.
 	lockless bool
 	lockLost bool
+	// forcedBy is the person whose force-unlock took its lock, if that is known.
+	forcedBy string
 	// eviction, if set, says why it must be killed: its lock was released.
 	eviction      string
 	recoveryNoted bool
@@ -103,6 +98,13 @@ type run struct {
 	stops                             int
 	turnTime                          time.Time
 	disconnected                      bool
+	// machine is where its witness runs. A witness that cannot look names none.
+	machine *pb.Machine
+	// lookedAt has the names of the locks for which its witness has looked.
+	lookedAt []string
+	// viewedAt is when the latest read began, for as long as its state is read
+	// without a gap in wait of its lock.
+	viewedAt time.Time
 }
 
 // Changes is what must be stored, in one transaction.
@@ -126,12 +128,14 @@ func New(env Env, state string, sources Sources) *Ledger {
 // Watch sets which slots are watched. A lock in none of them is given up.
 func (l *Ledger) Watch(sources Sources, now time.Time) {
 	for _, k := range slices.Clone(l.locks) {
-		if !slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return sources[part.Slot()] != "" }) {
+		if !slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return sources[part.Slot()].Name != "" }) {
 			l.end(k, &pb.LockEnd{Unwatched: true}, now)
 		}
 	}
 	l.sources, l.failed = sources, nil
 	for _, r := range l.runs {
+		l.place(r)
+		r.viewedAt = time.Time{}
 		l.markUnread(r)
 	}
 	l.revision++
@@ -202,15 +206,15 @@ func (l *Ledger) judge(k *lock, now time.Time) verdict.Finding {
 	for i, r := range l.runs {
 		runs[i] = r.Run
 	}
-	return verdict.Judge(k.Lock, runs, now)
+	return verdict.Judge(l.withLooks(k), runs, now)
 }
 
 // watches reports whether the daemon can see the locks that concern the run.
 func (l *Ledger) watches(r *run) bool {
 	if !r.Locking() {
-		return len(l.sources) > 0
+		return len(l.sources) > len(r.OtherSlots)
 	}
-	return slices.ContainsFunc(r.Info.GetLockKinds(), l.sources.watch)
+	return !r.OffWatch && slices.ContainsFunc(r.Info.GetLockKinds(), l.sources.watch)
 }
 
 func (l *Ledger) randomName() string { return strconv.FormatUint(l.env.Random(), 36) }

@@ -34,6 +34,8 @@ type pastLock struct {
 	// to have worked, what to tell its run.
 	Tried    bool   `json:"tried,omitempty"`
 	Eviction string `json:"eviction,omitempty"`
+	// ForcedBy is the person whose wrapped force-unlock was running when it went.
+	ForcedBy string `json:"forcedBy,omitempty"`
 }
 
 func (p pastLock) facts() verdict.Lock {
@@ -59,6 +61,10 @@ func (l *Ledger) vanished(k *lock, now time.Time) {
 		l.released(k, "The backend's answer was not seen, and the lock was gone afterwards.", now)
 		return
 	}
+	if k.forcing != nil && now.Sub(k.forcing.Time) < forceLasts {
+		l.forced(k, now)
+		return
+	}
 	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, Actor{}, "", "", now)
 	l.end(k, &pb.LockEnd{}, now)
 }
@@ -77,11 +83,16 @@ func (l *Ledger) end(k *lock, end *pb.LockEnd, now time.Time) {
 		Name: k.name, ID: k.Info.ID, Who: k.Info.Who, Operation: k.Info.Operation, Created: k.Info.Created,
 		Kinds: k.Kinds, BoundRun: k.BoundRun, Gone: now, Tried: k.tried,
 	}
+	if end.GetForced() {
+		gone.ForcedBy = end.GetPerson()
+	}
 	if end.GetReleased() {
 		gone.Eviction = evictionFor(end)
 		if r := l.runWithID(k.BoundRun); r != nil {
 			r.eviction = gone.Eviction
 		}
+	}
+	if end.GetReleased() || end.GetForced() {
 		// A read shows whether a run that only may own it has lost its lock.
 		for _, r := range l.runs {
 			l.markUnread(r)

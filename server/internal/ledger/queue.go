@@ -28,9 +28,9 @@ func (l *Ledger) line(now time.Time) (line []*run) {
 	return line
 }
 
-// Queueing reports whether a run waits for a lock to go. Its holder may be
+// queueing reports whether a run waits for a lock to go. Its holder may be
 // unwrapped, so only frequent reads notice.
-func (l *Ledger) Queueing(now time.Time) bool {
+func (l *Ledger) queueing(now time.Time) bool {
 	return slices.ContainsFunc(l.line(now), func(r *run) bool { return r.turnTime.IsZero() && l.watches(r) && !l.blind(r) })
 }
 
@@ -45,6 +45,9 @@ func (l *Ledger) passTurn(now time.Time) {
 	// Without sight of the lock, only wrapped runs can be waited for.
 	blind := !l.watches(next) || l.blind(next)
 	for _, r := range l.runs {
+		if apart(r, next) {
+			continue
+		}
 		busy := r.Stage() == verdict.NotEnded && !r.disconnectedOrSilent(now)
 		// A run whose turn it is has no lock yet, for a moment.
 		if busy && !r.turnTime.IsZero() && r.Status.GetPhase() != pb.Phase_PHASE_FINISHING || busy && blind && r.Running() && r.Locking() {

@@ -14,6 +14,7 @@ import (
 // known to have happened before the read; a later report may not have.
 type Ticket struct {
 	moment uint64
+	began  time.Time
 	runs   map[string]verdict.Run
 }
 
@@ -29,13 +30,18 @@ type Reading struct {
 
 // WantsRead reports whether something waits on a read of the backend.
 func (l *Ledger) WantsRead() bool {
-	return slices.ContainsFunc(l.runs, l.unread) || slices.ContainsFunc(l.locks, func(k *lock) bool { return k.releasing != nil })
+	return slices.ContainsFunc(l.runs, l.unread) || slices.ContainsFunc(l.locks, func(k *lock) bool { return k.releasing != nil || k.awaitsConfirming() })
+}
+
+// WantsFrequentReads reports whether a run waits for a lock to go or to show.
+func (l *Ledger) WantsFrequentReads(now time.Time) bool {
+	return l.queueing(now) || slices.ContainsFunc(l.runs, func(r *run) bool { return !r.viewedAt.IsZero() })
 }
 
 // BeginRead must be called before the backend is asked. Reads of one state
 // must not overlap each other or a release.
-func (l *Ledger) BeginRead() Ticket {
-	ticket := Ticket{moment: l.moment, runs: map[string]verdict.Run{}}
+func (l *Ledger) BeginRead(now time.Time) Ticket {
+	ticket := Ticket{moment: l.moment, began: now, runs: map[string]verdict.Run{}}
 	for _, r := range l.runs {
 		ticket.runs[r.Info.GetId()] = r.Run
 	}
@@ -50,7 +56,9 @@ func (l *Ledger) FinishRead(ticket Ticket, reading Reading, now time.Time) {
 	}
 	found := l.reconcile(reading, now)
 	l.bindNamed()
+	l.confirmLooks(ticket)
 	for _, r := range l.runs {
+		l.extendView(r, ticket, now)
 		before, known := ticket.runs[r.Info.GetId()]
 		if !known || r.knownSince > ticket.moment {
 			continue
@@ -75,7 +83,7 @@ func (l *Ledger) FinishRead(ticket Ticket, reading Reading, now time.Time) {
 // blind reports whether the latest read missed a slot that concerns the run.
 func (l *Ledger) blind(r *run) bool {
 	return slices.ContainsFunc(l.failed, func(slot backend.Slot) bool {
-		return !r.Locking() || slices.Contains(r.Info.GetLockKinds(), slot.Kind)
+		return (!r.Locking() || slices.Contains(r.Info.GetLockKinds(), slot.Kind)) && !slices.Contains(r.OtherSlots, slot)
 	})
 }
 
@@ -129,9 +137,9 @@ func joinParts(parts []backend.Lock) (locks []*lock) {
 }
 
 func (k *lock) setParts(parts []backend.Lock) {
-	k.parts, k.Kinds, k.Remarks, k.NamedRun = parts, nil, nil, parts[0].RunID
+	k.parts, k.Kinds, k.Slots, k.Remarks, k.NamedRun = parts, nil, nil, nil, parts[0].RunID
 	for _, part := range parts {
-		k.Kinds = append(k.Kinds, part.Kind)
+		k.Kinds, k.Slots = append(k.Kinds, part.Kind), append(k.Slots, part.Slot())
 		if part.Remark != "" {
 			k.Remarks = append(k.Remarks, part.Remark)
 		}
@@ -156,7 +164,7 @@ func (l *Ledger) refresh(k, seen *lock) {
 		k.Info, k.Unreadable = seen.Info, ""
 		l.changed()
 	}
-	if !slices.EqualFunc(k.parts, seen.parts, samePart) {
+	if !slices.EqualFunc(k.parts, seen.parts, samePart) || k.connected() != seen.connected() {
 		k.setParts(seen.parts)
 		l.changed()
 	}
@@ -177,7 +185,8 @@ func (l *Ledger) Agrees(slot backend.Slot, listed backend.Version, locked bool) 
 
 // WantsReadAtOnce is WantsRead without what only waits for a failing backend to mend.
 func (l *Ledger) WantsReadAtOnce() bool {
-	return slices.ContainsFunc(l.runs, func(r *run) bool {
+	looked := slices.ContainsFunc(l.locks, func(k *lock) bool { return k.awaitsConfirming() && !l.stale(k) })
+	return looked || slices.ContainsFunc(l.runs, func(r *run) bool {
 		// Each new status gets one try, so that its witness hears of the failure at once.
 		return l.unread(r) && (!l.blind(r) || r.readSequence != r.Status.GetSequence())
 	})

@@ -37,6 +37,10 @@ type lockRecord struct {
 	Hold        wire[*pb.Hold]          `json:"hold,omitzero"`
 	Releasing   *attempt                `json:"releasing,omitempty"`
 	Tried       bool                    `json:"tried,omitempty"`
+	Looks       []verdict.Look          `json:"looks,omitempty"`
+	LookedBy    []string                `json:"lookedBy,omitempty"`
+	EngineSeen  bool                    `json:"engineSeen,omitempty"`
+	Forcing     *forcing                `json:"forcing,omitempty"`
 }
 
 type runRecord struct {
@@ -57,6 +61,9 @@ type runRecord struct {
 	HitsCounted   bool                `json:"hitsCounted,omitempty"`
 	Vanished      bool                `json:"vanished,omitempty"`
 	JobEvidence   string              `json:"jobEvidence,omitempty"`
+	HeardPromptly bool                `json:"heardPromptly,omitempty"`
+	LockShowed    bool                `json:"lockShowed,omitempty"`
+	ForcedBy      string              `json:"forcedBy,omitempty"`
 }
 
 // Record returns the ledger as it is to be stored.
@@ -67,6 +74,7 @@ func (l *Ledger) Record() Record {
 			Name: k.name, Parts: k.parts, Info: k.Info, Unreadable: k.Unreadable, BoundRun: k.BoundRun, Hold: wireOf(k.Hold),
 			Taken: k.taken, Preexisting: k.preexisting, Verdict: k.verdict, VerdictTime: k.verdictTime,
 			Request: wireOf(k.request), Waiters: wireEach(k.waiters), Snooze: wireOf(k.snooze), Releasing: k.releasing, Tried: k.tried,
+			Looks: k.Looks, LookedBy: k.LookedBy, EngineSeen: k.EngineSeen, Forcing: k.forcing,
 		})
 	}
 	for _, r := range l.runs {
@@ -74,7 +82,7 @@ func (l *Ledger) Record() Record {
 			Info: wireOf(r.Info), Status: wireOf(r.Status), Person: r.Person, Token: r.token, Trusted: r.Trusted, Heard: r.Heard,
 			Spent: r.Spent, ReadAt: r.ReadAt, BoundLock: r.boundLock, IdleSince: r.idleSince,
 			Lockless: r.lockless, LockLost: r.lockLost, Eviction: r.eviction, RecoveryNoted: r.recoveryNoted, HitsCounted: r.hitsCounted,
-			Vanished: r.Vanished, JobEvidence: r.JobEvidence,
+			Vanished: r.Vanished, JobEvidence: r.JobEvidence, HeardPromptly: r.HeardPromptly, LockShowed: r.LockShowed, ForcedBy: r.forcedBy,
 		})
 	}
 	return record
@@ -89,19 +97,22 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 			Run: verdict.Run{
 				Info: stored.Info.message, Status: stored.Status.message, Person: stored.Person, Trusted: stored.Trusted,
 				Heard: stored.Heard, ListeningSince: env.Started, Spent: stored.Spent, ReadAt: stored.ReadAt,
-				Vanished: stored.Vanished, JobEvidence: stored.JobEvidence,
+				Vanished: stored.Vanished, JobEvidence: stored.JobEvidence, HeardPromptly: stored.HeardPromptly, LockShowed: stored.LockShowed,
 			},
 			token: stored.Token, boundLock: stored.BoundLock, idleSince: stored.IdleSince,
 			lockless: stored.Lockless, lockLost: stored.LockLost, eviction: stored.Eviction,
-			recoveryNoted: stored.RecoveryNoted, hitsCounted: stored.HitsCounted,
+			recoveryNoted: stored.RecoveryNoted, hitsCounted: stored.HitsCounted, forcedBy: stored.ForcedBy,
 		}
 		l.runs = append(l.runs, r)
 	}
 	l.Saved()
 	for _, stored := range record.Locks {
 		k := &lock{
-			Lock: verdict.Lock{Info: stored.Info, Unreadable: stored.Unreadable, BoundRun: stored.BoundRun, Hold: stored.Hold.message},
-			name: stored.Name, taken: stored.Taken, preexisting: stored.Preexisting,
+			Lock: verdict.Lock{
+				Info: stored.Info, Unreadable: stored.Unreadable, BoundRun: stored.BoundRun, Hold: stored.Hold.message,
+				Looks: stored.Looks, LookedBy: stored.LookedBy, EngineSeen: stored.EngineSeen,
+			},
+			name: stored.Name, taken: stored.Taken, forcing: stored.Forcing, preexisting: stored.Preexisting,
 			verdict: stored.Verdict, verdictTime: stored.VerdictTime, request: stored.Request.message,
 			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, tried: stored.Tried,
 		}

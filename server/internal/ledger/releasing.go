@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
@@ -17,7 +18,8 @@ type attempt struct {
 	Requester string `json:"requester,omitempty"`
 	Reason    string `json:"reason"`
 	// Verdict is the one that the release was allowed on.
-	Verdict pb.Verdict `json:"verdict"`
+	Verdict   pb.Verdict `json:"verdict"`
+	Connected bool       `json:"connected,omitempty"`
 	// failure is the backend's error. It is not stored, so it is empty after a crash.
 	failure string
 }
@@ -28,17 +30,20 @@ func (l *Ledger) BeginRelease(name string, by Actor, reason string, now time.Tim
 	k := l.lockNamed(name)
 	k.releasing = &attempt{
 		By: by, Requester: k.request.GetPerson(), Reason: cmp.Or(reason, k.request.GetReason()), Verdict: l.judge(k, now).Verdict,
+		Connected: k.connected(),
 	}
 	l.record(k, pb.EventKind_EVENT_KIND_RELEASE_STARTED, by, k.releasing.Reason, k.releasing.grounds(), now)
 }
 
 func (a *attempt) grounds() string {
-	dead := a.Verdict == pb.Verdict_VERDICT_DEAD
+	dead := plain.RunEnded(a.Verdict)
 	switch {
 	case a.By.Person == "":
 		return "Automatic."
 	case a.Verdict == pb.Verdict_VERDICT_ALIVE:
 		return "An override of a live run, asked for by " + a.Requester + "."
+	case a.Connected && !dead:
+		return "An override of a connected holder, asked for by " + cmp.Or(a.Requester, a.By.Person) + "."
 	case a.Requester == a.By.Person && !dead:
 		return "Solo: approved by the person who asked."
 	case a.Requester != "" && a.Requester != a.By.Person:

@@ -21,7 +21,8 @@ type Reporter struct {
 }
 
 // Attach takes the first message of a witness's stream.
-func (l *Ledger) Attach(by Reporter, info *pb.RunInfo, status *pb.RunStatus, now time.Time) error {
+func (l *Ledger) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time) error {
+	info, status := first.GetInfo(), first.GetStatus()
 	r := l.runWithID(info.GetId())
 	switch {
 	case r == nil && len(l.runs) >= maxRuns:
@@ -39,8 +40,12 @@ func (l *Ledger) Attach(by Reporter, info *pb.RunInfo, status *pb.RunStatus, now
 		// Trust is worked out from the stream's Who, and used for the first one.
 		return fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT,
 			"this run was first reported with another Who\n\nA run's info never changes. Give a new run a new ID.")
+	case status.GetEndInferred() && r.Running() && !verdict.MachineOf(first.GetMachine(), now).BootedAfter(r.Heard):
+		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
+			"this run was heard after the restart that is said to have ended it\n\nThe report comes from a copy of its machine, and is not taken.")
 	}
 	r.disconnected, r.stop, r.probe = false, nil, probe{}
+	r.machine, r.CanLook = first.GetMachine(), first.GetMachine() != nil
 	l.revision++
 	// Anything may have happened while it was away.
 	l.markUnread(r)
@@ -50,6 +55,7 @@ func (l *Ledger) Attach(by Reporter, info *pb.RunInfo, status *pb.RunStatus, now
 
 func (l *Ledger) newRun(by Reporter, info *pb.RunInfo) *run {
 	r := &run{Run: verdict.Run{Info: info, Person: by.Person, ListeningSince: l.env.Started}, token: by.Token}
+	l.place(r)
 	l.markUnread(r)
 	r.knownSince = l.moment
 	l.runs = append(l.runs, r)
@@ -87,10 +93,31 @@ func (l *Ledger) Report(runID string, trusted bool, message *pb.ReportRunRequest
 // Detach records that a run's stream has closed, which proves nothing about the run.
 func (l *Ledger) Detach(runID string, now time.Time) {
 	if r := l.runWithID(runID); r != nil {
-		r.disconnected = true
+		r.disconnected, r.CanLook = true, false
 		l.revision++
 		l.Settle(now)
 	}
+}
+
+// Forget drops a run that turned out to be another ledger's.
+func (l *Ledger) Forget(runID string) {
+	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool { return r.Info.GetId() == runID })
+	l.changed()
+}
+
+// Knows reports whether the run has reported here, or a lock here names it.
+func (l *Ledger) Knows(runID string) bool {
+	return l.runWithID(runID) != nil || l.recoveryOf(runID) >= 0 || slices.ContainsFunc(l.locks, func(k *lock) bool { return k.NamedRun == runID })
+}
+
+// UnheardNames returns the IDs of the runs that a lock names, and that have not reported here.
+func (l *Ledger) UnheardNames() (runIDs []string) {
+	for _, k := range l.locks {
+		if k.NamedRun != "" && l.runWithID(k.NamedRun) == nil {
+			runIDs = append(runIDs, k.NamedRun)
+		}
+	}
+	return runIDs
 }
 
 func (l *Ledger) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
@@ -100,8 +127,11 @@ func (l *Ledger) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
 	if !revived && status.GetSequence() <= before.Status.GetSequence() {
 		return
 	}
-	r.Status = status
+	r.Status, r.HeardPromptly = status, r.HeardPromptly || status.GetHeardPromptly()
 	l.changed()
+	if before.Status.GetStartTime() == nil {
+		l.beginView(r, now)
+	}
 
 	// The progress of a run that holds a known lock says nothing new about it.
 	if status.GetProcess() != before.Status.GetProcess() || !r.Holding() || !r.Running() || l.lockNamed(r.boundLock) == nil {

@@ -18,15 +18,16 @@ const keepSilentRun = 7 * 24 * time.Hour
 func (l *Ledger) Settle(now time.Time) {
 	l.bindNamed()
 	for _, k := range l.locks {
+		l.excuseKnownProcesses(k, now)
 		finding := l.judge(k, now)
 		inTransition := finding.AwaitingRead && finding.Verdict == pb.Verdict_VERDICT_UNKNOWN
 		if finding.Verdict != k.verdict && !inTransition {
 			was := k.verdict
 			k.verdict, k.verdictTime = finding.Verdict, now
 			l.record(k, pb.EventKind_EVENT_KIND_VERDICT_CHANGED, Actor{}, "", "It was "+plain.Name(was)+".", now)
-			if verdict.ProvenDead(was) && !verdict.ProvenDead(k.verdict) && k.releasing == nil {
+			if plain.RunEnded(was) && !plain.RunEnded(k.verdict) && k.releasing == nil {
 				// An approver would be answering on evidence that no longer stands.
-				l.voidRequest(k, "Its run is no longer proven dead.", now)
+				l.voidRequest(k, "The evidence that its run has ended no longer stands.", now)
 			}
 		}
 		switch request := k.request; {
@@ -35,6 +36,8 @@ func (l *Ledger) Settle(now time.Time) {
 			l.voidRequest(k, "Nobody answered in time.", now)
 		case !request.GetOverride() && l.heardSince(k, request.GetCreateTime().AsTime(), now):
 			l.voidRequest(k, "A run that may own the lock was heard from.", now)
+		case !request.GetOverride() && finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil:
+			l.voidRequest(k, "An engine that may own the lock was found running.", now)
 		}
 	}
 	count := len(l.runs)
@@ -42,6 +45,7 @@ func (l *Ledger) Settle(now time.Time) {
 	if len(l.runs) != count {
 		l.changed()
 	}
+	l.endViews(now)
 	l.passTurn(now)
 	l.forgetHold(now)
 	l.forgetPast(now)
@@ -51,7 +55,9 @@ func (l *Ledger) Settle(now time.Time) {
 // Revision changes. It is zero except for healthy runs that nobody waits on.
 func (l *Ledger) CalmUntil() time.Time {
 	restless := func(r *run) bool { return !r.Running() || r.disconnected }
-	timed := func(k *lock) bool { return k.request != nil || k.Hold != nil || k.verdict != pb.Verdict_VERDICT_ALIVE }
+	timed := func(k *lock) bool {
+		return k.request != nil || k.Hold != nil || len(k.Looks) > 0 || k.verdict != pb.Verdict_VERDICT_ALIVE
+	}
 	if len(l.runs) == 0 || l.unsaved.Record || slices.ContainsFunc(l.runs, restless) || slices.ContainsFunc(l.locks, timed) {
 		return time.Time{}
 	}

@@ -39,6 +39,8 @@ type Standing struct {
 	Slots []backend.Slot
 	// Candidates counts the live runs that may own it.
 	Candidates int
+	// EngineSeen is as in a verdict.Finding.
+	EngineSeen bool
 }
 
 // View returns the held lock with this name.
@@ -48,33 +50,45 @@ func (l *Ledger) View(name string, now time.Time) (Standing, bool) {
 		return Standing{}, false
 	}
 	finding := l.judge(k, now)
-	standing := Standing{Lock: l.view(k, finding, now), Candidates: finding.Candidates}
-	for _, part := range k.parts {
-		standing.Slots = append(standing.Slots, part.Slot())
-	}
-	return standing, true
+	return Standing{Lock: l.view(k, finding, now), Slots: k.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen}, true
 }
 
 func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock {
 	view := &pb.Lock{
-		Name: k.name, State: l.state, Source: l.sources[k.parts[0].Slot()], Hold: k.Hold,
+		Name: k.name, State: l.state, Source: l.sources[k.parts[0].Slot()].Name, Hold: k.Hold, Connected: k.connected(),
 		Id: k.Info.ID, Who: k.Info.Who, Operation: k.Info.Operation, Path: k.Info.Path, Version: k.Info.Version, Info: k.Info.Info,
 		CreateTime: stamp(k.Info.Created), TakeTime: stamp(k.taken), VerdictTime: stamp(k.verdictTime),
 		Verdict: finding.Verdict, Evidence: finding.Evidence(), Bound: finding.Bound, AwaitingRead: finding.AwaitingRead,
 		Stale: l.stale(k), Preexisting: k.preexisting, Request: k.request, Waiters: k.waiters, Snooze: k.snooze,
 	}
-	boundPerson := k.Hold.GetPerson()
-	if r := l.runWithID(k.BoundRun); r != nil {
-		boundPerson = r.Person
-		// Postgres stores neither.
-		view.Who, view.Operation = cmp.Or(view.Who, r.Info.GetWho()), cmp.Or(view.Operation, r.Info.GetOperation())
+	view.Who, view.Operation = l.whoAndOperation(k)
+	if view.Owner = l.owner(k); view.Owner == "" && finding.Look != nil {
+		view.Owner = finding.Look.Person
 	}
-	view.Owner = l.env.Owner(k.Info.Who, boundPerson)
 	if finding.Run != nil {
 		r := l.runWithID(finding.Run.Info.GetId())
 		view.Run, view.IdleTime = l.viewRun(r, now), stamp(r.idleSince)
 	}
 	return view
+}
+
+// whoAndOperation takes them from the bound run where the backend stores neither, as Postgres does.
+func (l *Ledger) whoAndOperation(k *lock) (who, operation string) {
+	if r := l.runWithID(k.BoundRun); r != nil {
+		return cmp.Or(k.Info.Who, r.Info.GetWho()), cmp.Or(k.Info.Operation, r.Info.GetOperation())
+	}
+	return k.Info.Who, k.Info.Operation
+}
+
+func (l *Ledger) owner(k *lock) string {
+	if r := l.runWithID(k.BoundRun); r != nil {
+		return l.env.Owner(k.Info.Who, r.Person)
+	}
+	return l.env.Owner(k.Info.Who, k.Hold.GetPerson())
+}
+
+func (k *lock) connected() bool {
+	return slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return part.Connected })
 }
 
 // Runs returns the runs that have not ended.
@@ -128,13 +142,15 @@ func (l *Ledger) Mail(runID string, now time.Time) (Mail, bool) {
 
 func (l *Ledger) outlook(r *run, now time.Time) *pb.Outlook {
 	outlook := &pb.Outlook{
-		Watched: l.watches(r), ReadSequence: r.readSequence, Stale: l.blind(r), LockLost: r.lockLost, Recoveries: l.Recoveries(),
+		Watched: l.watches(r), ReadSequence: r.readSequence, Stale: l.blind(r), LockLost: r.lockLost, LockForcedBy: r.forcedBy,
+		Recoveries: l.recoveriesFor(r), OtherStore: r.OffWatch,
 		QueuePosition: int32(slices.Index(l.line(now), r) + 1), Turn: !r.turnTime.IsZero() && r.Queued(),
 	}
 	if !outlook.Watched {
 		outlook.ReadSequence = r.Status.GetSequence()
 	}
-	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return !r.Locking() || verdict.Blocks(k.Lock, r.Run) }); i >= 0 {
+	outlook.LookAt, outlook.Looked = l.looksWanted(r, now)
+	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return !r.Locking() && !inOtherStore(k, r) || verdict.Blocks(k.Lock, r.Run) }); i >= 0 {
 		k := l.locks[i]
 		outlook.Lock = l.view(k, l.judge(k, now), now)
 		outlook.OwnLock = k.BoundRun == r.Info.GetId() ||

@@ -44,7 +44,11 @@ func (n News) Calls(userOf func(person string) string, now time.Time) []Call {
 			calls = append(calls, next)
 		}
 	}
-	switch end := n.Lock.GetEnd(); {
+	end := n.Lock.GetEnd()
+	if end.GetInsisted() && n.Holder != userOf(end.GetPerson()) {
+		call(notify.TopicLost, n.Holder, 0)
+	}
+	switch {
 	case n.Event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_DENIED:
 		if end == nil && n.Lock.GetRequest() == nil && n.Event.GetRequester() != n.Event.GetPerson() {
 			call(notify.TopicDenied, userOf(n.Event.GetRequester()), n.Event.GetSequence())

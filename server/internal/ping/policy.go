@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 // Times are the policy's delays.
@@ -80,7 +80,7 @@ func ConcernsOf(lock *pb.Lock) Concerns {
 			return !ownRequest || waiter.GetPerson() != lock.GetOwner()
 		}),
 		Requested: request != nil,
-		Dead:      verdict.ProvenDead(lock.GetVerdict()),
+		Dead:      plain.RunEnded(lock.GetVerdict()),
 	}
 }
 

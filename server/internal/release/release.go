@@ -200,6 +200,22 @@ func (c Case) Automatic() (reason string) {
 	return ""
 }
 
+// Answerers says who can approve the open request.
+func (c Case) Answerers() pb.Answerers {
+	switch {
+	case c.Lock.GetRequest() == nil:
+		return pb.Answerers_ANSWERERS_UNSPECIFIED
+	case c.needsOverride():
+		return pb.Answerers_ANSWERERS_APPROVERS
+	case c.vouches(c.Requester):
+		return pb.Answerers_ANSWERERS_MEMBERS
+	case c.Lock.GetOwner() != "" && (c.Rules.Approvals != Strict || c.provenDead()):
+		return pb.Answerers_ANSWERERS_OWNER_OR_APPROVERS
+	default:
+		return pb.Answerers_ANSWERERS_APPROVERS
+	}
+}
+
 // Actions lists what the person may do about the lock now.
 func (c Case) Actions(person auth.Person) []pb.Action {
 	if !person.Has(auth.ActOnLocks) {
@@ -248,12 +264,7 @@ func (c Case) mayAnswerOwn(person auth.Person) bool {
 	return c.Rules.Approvals == Solo && person.Approves(c.Lock.GetState()) && c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE
 }
 
-// needsOverride reports whether the lock's holder shows signs of life. One whose
-// connection is cut does not notice, and writes its state over the next run's.
-func (c Case) needsOverride() bool {
-	verdict := c.Lock.GetVerdict()
-	return verdict == pb.Verdict_VERDICT_ALIVE || c.Lock.GetConnected() && !plain.RunEnded(verdict)
-}
+func (c Case) needsOverride() bool { return plain.InUse(c.Lock) }
 
 func (c Case) provenDead() bool { return verdict.ProvenDead(c.Lock.GetVerdict()) }
 

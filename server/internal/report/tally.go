@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 // measure is one of the things that are counted and timed.
@@ -159,7 +159,7 @@ func (t *tally) begin(name, address, who string) *openLock {
 
 func (t *tally) judge(lock *openLock, given pb.Verdict, at time.Time) {
 	lock.hold = lock.hold || given == pb.Verdict_VERDICT_HELD
-	isDead := verdict.ProvenDead(given)
+	isDead := plain.RunEnded(given)
 	switch {
 	case isDead && lock.deadSince.IsZero():
 		if !lock.died {

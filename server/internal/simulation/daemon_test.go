@@ -1,14 +1,18 @@
 package simulation
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
+	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/machines"
 	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 var (
@@ -25,7 +29,12 @@ type daemon struct {
 	// next is the rest of the read or release that is under way.
 	next func()
 	// answers are on their way from the CI system.
-	answers []func()
+	answers  []func()
+	machines *machines.Register
+	// heard has the machines that have spoken to it.
+	heard map[*machine]bool
+	// lastRead is what the latest read found.
+	lastRead ledger.Reading
 }
 
 var memoryOfPastLocks = regexp.MustCompile(`"(past|spent|boundLock|lockless)"`)
@@ -36,32 +45,73 @@ func (d *daemon) start() {
 	if w.flaw == secondLockAllowed {
 		stored = memoryOfPastLocks.ReplaceAll(stored, []byte(`"forgotten"`))
 	}
+	if w.flaw == gapsAllowed {
+		stored = bytes.ReplaceAll(stored, []byte(`"token"`), []byte(`"lockShowed":true,"token"`))
+	}
 	var record ledger.Record
 	if err != nil || json.Unmarshal(stored, &record) != nil {
 		w.t.Fatalf("the record does not survive the store: %v", err)
 	}
 	env := ledger.Env{Started: w.now, Random: w.random.Uint64, Owner: func(string, string) string { return owner.Name }}
 	env.JobURL = func(*pb.CiJob) string { return "" }
-	d.ledger, d.links, d.next = ledger.Load(env, state, ledger.Sources{slot: "source"}, record), map[*run]*stream{}, nil
+	env.Shared = func(host string, m verdict.Machine) bool {
+		return w.flaw != twinsIgnored && d.machines.Shared(host, m, w.now)
+	}
+	sources := ledger.Sources{slot: {Name: "source", Fingerprints: []string{watchedStore}}}
+	d.ledger, d.links, d.next = ledger.Load(env, state, sources, record), map[*run]*stream{}, nil
 }
 
 func (d *daemon) save() {
 	if d.ledger.Unsaved().Record {
 		d.disk = d.ledger.Record()
 		d.ledger.Saved()
-		for _, held := range d.ledger.Held() {
-			d.world.everyLock[held.ID].recorded = true
-		}
 	}
 }
 
 func (d *daemon) receive(s *stream, message *pb.ReportRunRequest) (open bool) {
 	trusted := !s.run.forger || d.world.flaw == everyoneTrusted
 	if message.GetInfo() == nil {
-		return d.links[s.run] == s && d.ledger.Report(s.run.id, trusted, message, d.world.now)
+		if open = d.links[s.run] == s && d.ledger.Report(s.run.id, trusted, message, d.world.now); open && message.GetLook() != nil {
+			d.takeLook(s.from, ledger.Looker{Person: owner.Name, RunID: s.run.id}, trusted, message.GetLook())
+		}
+		return open
+	}
+	d.hear(s.from, message.GetMachine())
+	if d.ledger.Attach(ledger.Reporter{Person: owner.Name, Trusted: trusted}, message, d.world.now) != nil {
+		return false
 	}
 	d.links[s.run] = s
-	return d.ledger.Attach(ledger.Reporter{Person: owner.Name, Trusted: trusted}, message.GetInfo(), message.GetStatus(), d.world.now) == nil
+	return true
+}
+
+func (d *daemon) hear(from *machine, described *pb.Machine) {
+	d.heard[from] = true
+	d.machines.Hear(described.GetHosts()[0], verdict.MachineOf(described, d.world.now))
+}
+
+func (d *daemon) takeLook(from *machine, by ledger.Looker, trusted bool, look *pb.Look) {
+	w := d.world
+	d.hear(from, look.GetMachine())
+	by.Trusted, by.Adopts = func(string) bool { return trusted }, func(string) bool { return false }
+	if w.flaw == noReadBeforeLook {
+		look.Locks = d.lockNames()
+	}
+	for _, r := range w.runs {
+		if w.flaw == runsIgnored && r.step == exited {
+			d.ledger.Forget(r.id)
+		}
+	}
+	d.ledger.Look(by, look, w.now)
+	if w.flaw == noReadAfterLook && d.next == nil {
+		d.ledger.FinishRead(d.ledger.BeginRead(w.now), d.lastRead, w.now)
+	}
+}
+
+func (d *daemon) lockNames() (names []string) {
+	for _, held := range d.ledger.Held() {
+		names = append(names, held.Name)
+	}
+	return names
 }
 
 func (d *daemon) hangUp(s *stream) {
@@ -77,6 +127,13 @@ func (d *daemon) post(r *run) {
 	mail, known := d.ledger.Mail(r.id, d.world.now)
 	if s == nil || !known {
 		return
+	}
+	answered := min(mail.StoredSequence, mail.Outlook.GetReadSequence()) > 0
+	if answered && (d.world.now.Sub(r.start) <= 2*time.Second || d.world.flaw == lateStartAllowed) {
+		r.witness.heardPromptly = true
+	}
+	if r.witness.lookAt = mail.Outlook.GetLookAt(); s.from != r.machine && len(r.witness.lookAt) > 0 {
+		s.inFlight = append(s.inFlight, &pb.ReportRunRequest{Look: d.world.look(s.from, onHost, r.witness.lookAt)})
 	}
 	if mail.Probe != 0 {
 		s.probes = append(s.probes, mail.Probe)
@@ -98,7 +155,7 @@ func (d *daemon) work() {
 }
 
 func (d *daemon) read() {
-	w, ticket := d.world, d.ledger.BeginRead()
+	w, ticket := d.world, d.ledger.BeginRead(d.world.now)
 	d.next = func() {
 		var reading ledger.Reading
 		if w.chance(5) {
@@ -107,6 +164,7 @@ func (d *daemon) read() {
 			reading.Parts = []backend.Lock{w.lock.Lock}
 		}
 		d.next = func() {
+			d.lastRead = reading
 			d.ledger.FinishRead(ticket, reading, w.now)
 			if len(reading.Parts) > 0 && w.chance(w.impatience) {
 				d.unlock(d.ledger.Held()[0].Name)
@@ -115,7 +173,8 @@ func (d *daemon) read() {
 	}
 }
 
-// unlock has the owner or an approver try to release a lock that was just read.
+// unlock has the owner or an approver try to release a lock that was just read,
+// or agree to the other's request.
 func (d *daemon) unlock(name string) {
 	w := d.world
 	standing, _ := d.ledger.View(name, w.now)
@@ -124,7 +183,7 @@ func (d *daemon) unlock(name string) {
 		person = approver
 	}
 	by := ledger.Actor{Person: person.Name}
-	step, _ := release.Case{Lock: standing.Lock, Requester: approver}.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+	step, _ := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen}.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
 	if step == release.Ask {
 		d.ledger.Ask(name, by, "stuck", false, w.now)
 	}

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"cmp"
-	"testing"
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/verdict"
@@ -10,58 +9,24 @@ import (
 
 const linger = 30 * time.Second
 
-// Each of these has the CI system's answer always meet one condition of its proof.
-const (
-	everyRunnerDiscarded flaw = "the runner need not be discarded"
-	lingerIgnored        flaw = "the machine is gone the moment its job ends"
-	anyJobWillDo         flaw = "the job need not have been running when the run started"
-)
-
-func TestNoLiveCIRunIsCalledDead(t *testing.T) {
-	var total tally
-	for seed := range uint64(*schedules) {
-		if wrong := newWorld(t, seed, "").inCI().play(&total); wrong != "" {
-			t.Fatalf("seed %d: %s", seed, wrong)
-		}
-	}
-	t.Logf("%d schedules: %+v", *schedules, total)
-	if total.Vanished < *schedules/100 {
-		t.Errorf("too few schedules reach DEAD through the CI system: %+v", total)
-	}
-}
-
-func TestEachJobConditionIsNeeded(t *testing.T) {
-	const patience = 3000
-	for _, flaw := range []flaw{everyRunnerDiscarded, lingerIgnored, anyJobWillDo} {
-		t.Run(string(flaw), func(t *testing.T) {
-			for seed := range uint64(patience) {
-				if wrong := newWorld(t, seed, flaw).inCI().play(&tally{}); wrong != "" {
-					t.Logf("seed %d: %s", seed, wrong)
-					return
-				}
-			}
-			t.Errorf("nothing went wrong in %d schedules", patience)
-		})
-	}
-}
-
 // job is a run's CI job as it really is.
 type job struct {
 	start, end time.Time
 	discarded  bool
 	// misnamed says that the run reports a job that ended long ago, not this one.
 	misnamed bool
+	// inherited says that the run has the job's variables, and is on another machine.
+	inherited bool
 	// cutOff says that its machine cannot reach the daemon, and destroyed that it is gone.
 	cutOff, destroyed bool
 }
 
-func (w *world) inCI() *world {
+func (w *world) inCI() {
 	// The proof takes many steps, which a wilder world would rarely leave time for.
 	w.impatience, w.lag, w.violence = pick(w, 0, 0, 10), pick(w, 0, 0, 50), pick(w, 0, 10, 30)
 	for _, r := range w.runs {
-		r.job = &job{start: w.now, discarded: w.chance(75), misnamed: w.chance(10) || w.flaw == anyJobWillDo}
+		r.job = &job{start: w.now, discarded: w.chance(75), misnamed: w.chance(10) || w.flaw == anyJobWillDo, inherited: w.chance(15)}
 	}
-	return w
 }
 
 // stepJob does one thing to a job or about it.
@@ -108,7 +73,11 @@ func (w *world) discardMachines() {
 	}
 }
 
-func (w *world) destroy(r *run) { r.job.destroyed, r.step, r.leftovers = true, exited, false }
+func (w *world) destroy(r *run) {
+	if !r.job.inherited {
+		r.job.destroyed, r.step, r.leftovers = true, exited, false
+	}
+}
 
 func (w *world) answer(j *job) verdict.Job {
 	if w.chance(10) {

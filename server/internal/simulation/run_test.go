@@ -29,7 +29,15 @@ const (
 type run struct {
 	id, who, operation string
 	skew               time.Duration
-	wrapped            bool
+	machine            *machine
+	// place is the PID namespace in which it runs.
+	place string
+	pid   int32
+	// otherStore says that it locks in a store which has the same address and is not watched.
+	otherStore bool
+	// folderChanged says that another workspace has been selected in its folder.
+	folderChanged bool
+	wrapped       bool
 	// waits is -lock-timeout, and unlocked is -lock=false.
 	waits, unlocked bool
 	// launcher says that the process which is watched is not the engine.
@@ -42,8 +50,12 @@ type run struct {
 	firstLine             time.Time
 	showsHolding, blocked bool
 	killed, leftovers     bool
-	launcherKilled        bool
-	lock                  *storedLock
+	// provider says that its leftovers include one. A look does not list a provisioner.
+	provider bool
+	// powerCut says that its machine restarted under it.
+	powerCut       bool
+	launcherKilled bool
+	lock           *storedLock
 
 	witness witness
 	// job is nil outside CI.
@@ -52,10 +64,11 @@ type run struct {
 
 type storedLock struct {
 	backend.Lock
-	holder         *run
-	removedOutside bool
-	// recorded says that the daemon has seen it, and stored that.
-	recorded bool
+	holder *run
+	// made is when it was taken, and removed when someone removed it by hand.
+	made, removed time.Time
+	// unlocked says that its holder gave it back, and bound that the daemon has tied the two.
+	unlocked, bound bool
 }
 
 func (r *run) engineAlive() bool { return r.step != unstarted && r.step != exited && !r.forger }
@@ -79,8 +92,8 @@ func (w *world) advance(r *run) {
 		}
 	case finishing:
 		// An unlock can fail, as with expired credentials.
-		if w.lock == r.lock && w.chance(85) {
-			w.lock = nil
+		if w.lock != nil && w.lock == r.lock && w.chance(85) {
+			w.lock.unlocked, w.lock = true, nil
 		}
 		r.step = printing
 	case printing:
@@ -92,12 +105,12 @@ func (w *world) advance(r *run) {
 
 func (w *world) tryLock(r *run) {
 	switch {
-	case r.unlocked || r.forger:
+	case r.unlocked || r.forger || r.otherStore:
 		r.step = working
 	case w.lock == nil:
 		w.locksTaken++
 		id := fmt.Sprint(w.locksTaken)
-		r.lock = &storedLock{holder: r, Lock: backend.Lock{
+		r.lock = &storedLock{holder: r, made: w.now, Lock: backend.Lock{
 			State: state, Kind: slot.Kind, Version: backend.Version(id),
 			Info: backend.Info{ID: id, Who: r.who, Operation: r.operation, Created: r.created.Add(r.skew)},
 		}}
@@ -116,14 +129,14 @@ func (w *world) kill(r *run) {
 	case r.launcher:
 		r.launcherKilled = true
 	default:
-		r.step, r.killed, r.leftovers = exited, true, w.chance(50)
+		r.step, r.killed, r.leftovers, r.provider = exited, true, w.chance(50), w.chance(50)
 	}
 }
 
 func (w *world) info(r *run) *pb.RunInfo {
-	info := &pb.RunInfo{Id: r.id, State: state, Who: r.who, Operation: r.operation}
+	info := &pb.RunInfo{Id: r.id, State: state, Who: r.who, Operation: r.operation, Stores: w.stores(r)}
 	if r.job != nil {
-		info.CiJob = &pb.CiJob{}
+		info.CiJob = &pb.CiJob{OnRunner: !r.job.inherited || w.flaw == variablesWillDo}
 	}
 	if !r.unlocked || w.flaw == lockingNotChecked {
 		info.LockKinds = []pb.LockKind{slot.Kind}
@@ -131,11 +144,29 @@ func (w *world) info(r *run) *pb.RunInfo {
 	return info
 }
 
+func (w *world) stores(r *run) []*pb.Store {
+	if r.otherStore && w.flaw != storeNotChecked {
+		return []*pb.Store{{Kind: slot.Kind, Fingerprint: "another"}}
+	}
+	return []*pb.Store{{Kind: slot.Kind, Fingerprint: watchedStore}}
+}
+
 // status is what a witness would say after reading the run's output to its last byte.
 func (w *world) status(r *run) *pb.RunStatus {
 	status := &pb.RunStatus{
 		Process: pb.ProcessState_PROCESS_STATE_RUNNING, StartTime: timestamppb.New(r.start.Add(r.skew)),
 		EngineVerified: !r.launcher || w.flaw == engineNotVerified, Blocked: r.blocked, Holding: r.showsHolding,
+		HeardPromptly: r.witness.heardPromptly,
+	}
+	if status.GetEngineVerified() && !r.unlocked {
+		status.EngineKey = &pb.ProcessKey{Pid: r.pid}
+	}
+	if r.forger {
+		// It claims to speak for another run's engine.
+		status.EngineKey = &pb.ProcessKey{Pid: r.pid%int32(len(w.runs)) + 1}
+	}
+	if r.leftovers && r.provider {
+		status.Leftovers = []*pb.Process{{Pid: r.pid + providerPIDs}}
 	}
 	if !r.firstLine.IsZero() {
 		status.FirstHoldingTime = timestamppb.New(r.firstLine.Add(r.skew))
@@ -150,6 +181,8 @@ func (w *world) status(r *run) *pb.RunStatus {
 	}
 	if r.killed || r.launcherKilled {
 		status.ExitSignal = 9
+	} else if r.step == exited {
+		status.ExitCode = new(int32(1))
 	}
 	switch {
 	case w.flaw == holdingNotNeeded && r.killed:

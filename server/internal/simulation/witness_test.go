@@ -10,15 +10,19 @@ import (
 
 // witness is the process that reports on a run.
 type witness struct {
-	dead   bool
-	latest *pb.RunStatus
-	stream *stream
+	dead          bool
+	latest        *pb.RunStatus
+	stream        *stream
+	heardPromptly bool
+	// lookAt has the locks for which the daemon has asked it to look.
+	lookAt []string
 }
 
 // stream is one connection. Its messages arrive in order, but whenever they
 // like, and may still arrive after the witness has opened another.
 type stream struct {
 	run      *run
+	from     *machine
 	inFlight []*pb.ReportRunRequest
 	probes   []uint64
 	closed   bool
@@ -30,11 +34,18 @@ func (w *world) report(r *run) {
 		return
 	}
 	changed := w.notice(r)
+	// A dead witness's part is played by the sweep that reports its journal.
+	swept := r.witness.dead && r.witness.latest.GetNothingLeft()
 	switch s := r.witness.stream; {
-	case r.witness.dead && !changed:
-	case s == nil || s.closed || r.witness.dead:
-		s = &stream{run: r, inFlight: []*pb.ReportRunRequest{{Info: w.info(r), Status: r.witness.latest}}}
-		r.witness.stream, w.streams = s, append(w.streams, s)
+	case r.witness.dead && !swept:
+	case s == nil || s.closed || r.witness.dead && changed:
+		r.witness.stream = w.open(r, r.machine, r.witness.latest)
+	case len(r.witness.lookAt) > 0 && !changed:
+		look := w.look(r.machine, r.place, r.witness.lookAt)
+		if r.forger || w.flaw == rivalsIgnored {
+			look.Processes = nil
+		}
+		s.inFlight, r.witness.lookAt = append(s.inFlight, &pb.ReportRunRequest{Look: look}), nil
 	case len(s.probes) > 0 && w.confirms(r):
 		s.inFlight = append(s.inFlight, &pb.ReportRunRequest{Status: r.witness.latest, ConfirmedProbe: s.probes[len(s.probes)-1]})
 		s.probes = nil
@@ -43,6 +54,12 @@ func (w *world) report(r *run) {
 	default:
 		s.inFlight = append(s.inFlight, &pb.ReportRunRequest{})
 	}
+}
+
+func (w *world) open(r *run, from *machine, status *pb.RunStatus) *stream {
+	s := &stream{run: r, from: from, inFlight: []*pb.ReportRunRequest{{Info: w.info(r), Status: status, Machine: w.describe(from, r.place)}}}
+	w.streams = append(w.streams, s)
+	return s
 }
 
 func (w *world) notice(r *run) (changed bool) {
@@ -56,7 +73,7 @@ func (w *world) notice(r *run) (changed bool) {
 		if !status.GetNothingLeft() {
 			return false
 		}
-		status.Holding, status.ExitSignal = false, 0
+		status.Holding, status.ExitSignal, status.ExitCode, status.EndInferred = false, 0, nil, r.powerCut
 	}
 	if status.Sequence = before.GetSequence(); proto.Equal(status, before) {
 		return false

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
 // An engine tries its lock soon after it starts. This bounds which locks a run
@@ -15,17 +16,28 @@ const locksWithin = time.Hour
 // written, with Created between its start and its first holding line. All
 // three times are on the run's own clock. A fit is only probable: see Binds.
 func Fits(lock Lock, run Run) bool {
+	return run.Status.GetFirstHoldingTime() != nil && FitsSoFar(lock, run)
+}
+
+// FitsSoFar is Fits for a run that may not have printed a holding line yet.
+func FitsSoFar(lock Lock, run Run) bool {
 	start, firstHolding := run.Status.GetStartTime(), run.Status.GetFirstHoldingTime()
-	if lock.Unreadable != "" || start == nil || firstHolding == nil {
+	if lock.Unreadable != "" || start == nil {
 		return false
 	}
 	for _, kind := range lock.Kinds {
-		if !slices.Contains(run.Info.GetLockKinds(), kind) {
+		if !meets(lock, run, kind) {
 			return false
 		}
 	}
 	return lock.Info.Who == run.Info.GetWho() && lock.Info.Operation == run.Info.GetOperation() &&
-		!lock.Info.Created.Before(start.AsTime()) && !lock.Info.Created.After(firstHolding.AsTime())
+		!lock.Info.Created.Before(start.AsTime()) && (firstHolding == nil || !lock.Info.Created.After(firstHolding.AsTime()))
+}
+
+// meets reports whether the run takes locks of this kind in the store where the lock has one.
+func meets(lock Lock, run Run, kind pb.LockKind) bool {
+	return slices.Contains(run.Info.GetLockKinds(), kind) && (len(lock.Slots) == 0 ||
+		slices.ContainsFunc(lock.Slots, func(slot backend.Slot) bool { return slot.Kind == kind && !slices.Contains(run.OtherSlots, slot) }))
 }
 
 // Binds reports whether the lock is the run's, given proof that the run was
@@ -35,7 +47,7 @@ func Fits(lock Lock, run Run) bool {
 // Others are the state's other locks, past ones included. If one of those was
 // or could have been the run's own, this one may be a waiter's that took over.
 // That holds for one that was bound to another run too, or a single wrong
-// binding, within the known limit, could lead to a second.
+// binding could lead to a second.
 func Binds(lock Lock, run Run, others []Lock) bool {
 	return lock.BoundRun == "" && run.Trusted && !run.Spent && Fits(lock, run) &&
 		!slices.ContainsFunc(others, func(other Lock) bool { return other.BoundRun == run.Info.GetId() || Fits(other, run) })
@@ -59,8 +71,17 @@ func DiedHolding(run Run) bool {
 	return run.Stage() != NotEnded && run.Holding() && run.Status.GetExitSignal() != 0 && run.Status.GetEngineVerified()
 }
 
-// Blocks reports whether the lock is of a kind that the run would wait for.
+// Blocks reports whether the lock is of a kind, and in a store, that the run would wait for.
 func Blocks(lock Lock, run Run) bool {
+	return slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return meets(lock, run, kind) })
+}
+
+// mayBlock is Blocks, but allows that an endpoint which the daemon does not know
+// is another way to the lock's store.
+func mayBlock(lock Lock, run Run) bool {
+	if !run.OffWatch {
+		return Blocks(lock, run)
+	}
 	return slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return slices.Contains(run.Info.GetLockKinds(), kind) })
 }
 
@@ -70,7 +91,7 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 	if lock.BoundRun == run.Info.GetId() {
 		return true
 	}
-	if run.Queued() || !Blocks(lock, run) || lock.Hold != nil || lock.NamedRun != "" && lock.BoundRun != "" {
+	if run.Queued() || !mayBlock(lock, run) || lock.Hold != nil || lock.NamedRun != "" && lock.BoundRun != "" {
 		return false
 	}
 	heardAlive := run.Running() && !run.Silent(now)

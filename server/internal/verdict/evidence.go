@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -13,11 +14,13 @@ func (f Finding) Evidence() []string {
 	var sentences []string
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 
+	sentences = f.aboutLooks()
 	switch run := f.Run; {
 	case f.lock.Hold != nil:
 		say("%s holds it on purpose, for another %s: %s", f.lock.Hold.GetPerson(),
 			plain.Age(f.lock.Hold.GetExpireTime().AsTime().Sub(f.now)), f.lock.Hold.GetReason())
 		return sentences
+	case run == nil && len(sentences) > 0:
 	case run == nil:
 		say("No wrapped run is known to own it. Its holder may be running Terraform without tfwho, and may be alive.")
 	case run.Vanished:
@@ -38,12 +41,19 @@ func (f Finding) Evidence() []string {
 			say("%s", run.JobEvidence)
 		}
 	}
-	if f.Run != nil && !f.Bound {
-		if f.Run.Trusted {
-			say("That run is not proven to be the holder.")
-		} else {
-			say("That run proves nothing, because %s is not trusted for %s.", f.Run.Person, f.Run.Info.GetWho())
-		}
+	switch {
+	case f.unproven != "":
+		say("%s", f.unproven)
+	case f.Run == nil || f.Bound:
+	case !f.Run.Trusted:
+		say("That run proves nothing, because %s is not trusted for %s.", f.Run.Person, f.Run.Info.GetWho())
+	case f.Run.OffWatch:
+		say("That run locks at another endpoint than the daemon reads. If both lead to one store, add the run's to that source's aliases.")
+	default:
+		say("That run is not proven to be the holder.")
+	}
+	if f.unabandoned != "" {
+		say("%s", f.unabandoned)
 	}
 	if f.outranked != nil {
 		say("The run that it was tied to %s, but that counts for nothing while another may own it.", ending(*f.outranked))
@@ -55,6 +65,43 @@ func (f Finding) Evidence() []string {
 		say("Its fields are unknown: %s.", f.lock.Unreadable)
 	}
 	return append(sentences, f.lock.Remarks...)
+}
+
+// aboutLooks names the rivals, or says that there is none.
+func (f Finding) aboutLooks() (sentences []string) {
+	const mostNamed = 3
+	if f.Look != nil {
+		return []string{fmt.Sprintf("%s looked at %s %s ago: no engine that could own it was running there, and the lock was still there afterwards.",
+			f.Look.Person, f.Look.Host, plain.Age(f.now.Sub(f.Look.Time)))}
+	}
+	for _, rival := range f.rivals[:min(mostNamed, len(f.rivals))] {
+		sentences = append(sentences, rival.sentence(f.now))
+	}
+	if rest := len(f.rivals) - mostNamed; rest > 0 {
+		sentences = append(sentences, fmt.Sprintf("So may %d more.", rest))
+	}
+	return sentences
+}
+
+func (s sighting) sentence(now time.Time) string {
+	place := fmt.Sprintf("PID %d", s.PID)
+	if s.Terminal != "" {
+		place += ", terminal " + s.Terminal
+	}
+	if s.Directory != "" {
+		place += ", in " + s.Directory
+	}
+	seen := fmt.Sprintf("%s (%s) was running on %s %s ago", s.Name, place, s.host, plain.Age(now.Sub(s.time)))
+	switch {
+	case s.Provider:
+		return seen + ". It is a provider whose engine has gone, and may still be at work under the lock."
+	case s.provesLife:
+		return seen + ". It is on this state, and started before the lock was made."
+	case s.OnState:
+		return seen + ". It is on this state, and may own the lock."
+	default:
+		return seen + ". Its state is not known for certain, so it may own the lock."
+	}
 }
 
 func (f Finding) subject() string {
@@ -76,6 +123,8 @@ func (f Finding) heartbeat() string {
 func (f Finding) aftermath() string {
 	status := f.Run.Status
 	switch {
+	case f.Verdict == pb.Verdict_VERDICT_ABANDONED:
+		return "No process of it is left."
 	case !status.GetEngineVerified():
 		return "The process that tfwho watched was not proven to be the whole engine, so the engine may still be running."
 	case f.Verdict == pb.Verdict_VERDICT_DEAD && f.Run.Vanished:
@@ -84,8 +133,10 @@ func (f Finding) aftermath() string {
 		return "No process of it is left, and the lock was still there afterwards."
 	case f.Verdict == pb.Verdict_VERDICT_SILENT:
 		return fmt.Sprintf("It was last heard %s ago. Still running then: %s.", plain.Age(f.now.Sub(f.Run.Heard)), leftovers(status))
-	case f.AwaitingRead:
+	case f.Run.ReadAt < f.Run.Stage():
 		return "The lock has not been read again yet."
+	case f.Run.Vanished:
+		return "Its machine is gone, but the lock may be another run's."
 	case f.Run.Stage() == EngineGone:
 		return fmt.Sprintf("The engine is gone. Still running: %s.", leftovers(status))
 	default:

@@ -18,6 +18,8 @@ const SilentAfter = 20 * time.Second
 type Lock struct {
 	Info  backend.Info
 	Kinds []pb.LockKind
+	// Slots are where its parts are. They are not known of a lock that has gone.
+	Slots []backend.Slot
 	// Unreadable says why Info cannot be relied on.
 	Unreadable string
 	// BoundRun is the ID of the run that is proven to hold it, if one is.
@@ -28,6 +30,14 @@ type Lock struct {
 	Remarks []string
 	// Hold is set if tfwho took it on purpose.
 	Hold *pb.Hold
+	// Looks are the latest looks at the machine that its Who names.
+	Looks []Look
+	// LookedBy has the IDs of the runs whose witnesses have looked for its rivals.
+	LookedBy []string
+	// EngineSeen says that a trusted look once found it ALIVE.
+	EngineSeen bool
+	// Owner is the person who owns it. It is needed only beside Looks.
+	Owner string
 }
 
 // Run is what a verdict needs to know of a run.
@@ -51,6 +61,17 @@ type Run struct {
 	// JobEvidence what that system said. Both last until it is next heard.
 	Vanished    bool
 	JobEvidence string
+	// OtherSlots are the watched slots whose store is at another endpoint than
+	// the run's, and OffWatch says that this leaves it none.
+	OtherSlots []backend.Slot
+	OffWatch   bool
+	// HeardPromptly says that any of its statuses has said so. One from its journal may not.
+	HeardPromptly bool
+	// LockShowed says that, from when the daemon first heard of its start, its
+	// state was read without a gap until a lock showed that could be its own.
+	LockShowed bool
+	// CanLook says that its witness is connected, and can be asked for a look.
+	CanLook bool
 }
 
 // Stage is how much of a run has ended. The numbers are stored format.

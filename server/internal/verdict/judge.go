@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"slices"
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -15,10 +16,18 @@ type Finding struct {
 	Bound bool
 	// Candidates counts the runs that are heard alive and may own the lock.
 	Candidates int
-	// AwaitingRead says that Run has ended further than the last read can show.
+	// AwaitingRead says that a read or a look which is on its way may change it.
 	AwaitingRead bool
+	// Look is the one that an ABANDONED rests on, and EngineSeen says that its
+	// machine had seen an engine on this state when the lock was made.
+	Look       *Look
+	EngineSeen bool
 
 	lock Lock
+	// rivals are the processes that may own the lock, likeliest first.
+	rivals []sighting
+	// unproven says what Run's death lacks, and unabandoned what the looks lack.
+	unproven, unabandoned string
 	// outranked is the bound run, if it has ended and Run outranks that.
 	outranked *Run
 	now       time.Time
@@ -33,6 +42,7 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 		return finding
 	}
 	var bound, alive, silent, unsettled, ended *Run
+	var finished []*Run
 	for i := range runs {
 		run := &runs[i]
 		if !MayOwn(lock, *run, now) {
@@ -41,6 +51,9 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 		isBound := run.Info.GetId() == lock.BoundRun
 		if isBound {
 			bound = run
+		}
+		if !run.Running() {
+			finished = append(finished, run)
 		}
 		switch {
 		case run.Running() && !run.Silent(now):
@@ -56,10 +69,13 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 		}
 	}
 
-	// Any run that may own the lock and may still act outranks a death report.
+	// Any run or process that may own the lock and may still act outranks a death report.
+	finding.rivals = rivalsOf(lock, now)
 	switch {
 	case alive != nil:
-		finding.Verdict, finding.Run = pb.Verdict_VERDICT_ALIVE, alive
+		finding.Verdict, finding.Run, finding.rivals = pb.Verdict_VERDICT_ALIVE, alive, nil
+	case len(finding.rivals) > 0 && finding.rivals[0].provesLife:
+		finding.Verdict = pb.Verdict_VERDICT_ALIVE
 	case silent != nil:
 		finding.Verdict, finding.Run = pb.Verdict_VERDICT_SILENT, silent
 	case unsettled != nil:
@@ -72,6 +88,14 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 	if finding.Run != nil {
 		finding.Bound = finding.Run == bound
 		finding.AwaitingRead = finding.Run.ReadAt < finding.Run.Stage()
+	}
+	if ProvenDead(finding.Verdict) {
+		if finding.unproven = deathLacks(lock, *bound); finding.unproven != "" || len(finding.rivals) > 0 {
+			finding.Verdict = pb.Verdict_VERDICT_UNKNOWN
+		}
+	}
+	if finding.Verdict == pb.Verdict_VERDICT_UNKNOWN {
+		finding.weighLooks(finished)
 	}
 	if bound != nil && !finding.Bound && !bound.Running() {
 		finding.outranked = bound
@@ -97,6 +121,33 @@ func afterEngine(run Run, now time.Time) pb.Verdict {
 	}
 }
 
+// deathLacks says what keeps the end of the lock's bound run from being proof,
+// as a sentence, or nothing. Binding alone can be wrong, if the run's own lock
+// was removed unseen and a waiter with the same Who took over.
+func deathLacks(lock Lock, run Run) string {
+	// A backend that names the run leaves no doubt about whose lock it is.
+	named := lock.NamedRun == run.Info.GetId()
+	switch {
+	case run.Status.GetEndInferred():
+		return "Nobody saw it end. That is inferred from a restart of its machine."
+	case !named && slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return StoreOf(run.Info.GetStores(), kind) == nil }):
+		return "It did not say at which endpoint it locks, so its own lock may be in another store."
+	case !named && (!run.HeardPromptly || !run.LockShowed):
+		return "The daemon was not watching from its start, so its own lock may have been replaced by another's."
+	case !run.Vanished && !slices.Contains(lock.LookedBy, run.Info.GetId()):
+		return "Its witness has not looked for other engines on that machine."
+	}
+	return ""
+}
+
+// StoreOf returns the one of stores that keeps this kind of lock, or nil.
+func StoreOf(stores []*pb.Store, kind pb.LockKind) *pb.Store {
+	if i := slices.IndexFunc(stores, func(store *pb.Store) bool { return store.GetKind() == kind }); i >= 0 {
+		return stores[i]
+	}
+	return nil
+}
+
 // mayStillAct reports whether something of a run whose process has exited
 // could be working under the lock.
 func mayStillAct(run Run) bool {
@@ -116,7 +167,7 @@ func likelier(a, b *Run, lock Lock) *Run {
 	return a
 }
 
-// ProvenDead reports whether a verdict says that the holder's engine is gone.
+// ProvenDead reports whether a verdict says that the holder's engine was watched dying.
 func ProvenDead(v pb.Verdict) bool {
 	return v == pb.Verdict_VERDICT_DEAD || v == pb.Verdict_VERDICT_LINGERING
 }

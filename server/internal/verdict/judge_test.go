@@ -18,18 +18,18 @@ var (
 )
 
 func anasLock(boundRun string) Lock {
-	return Lock{Kinds: file, BoundRun: boundRun, Info: backend.Info{ID: "1", Who: "ana@mbp", Operation: "OperationTypeApply", Created: start.Add(time.Second)}}
+	return Lock{Kinds: file, BoundRun: boundRun, LookedBy: []string{"a"}, Info: backend.Info{ID: "1", Who: "ana@mbp", Operation: "OperationTypeApply", Created: start.Add(time.Second)}}
 }
 
 // run returns ana's apply at its prompt, changed by each trait in turn.
 func run(id string, traits ...func(*Run)) Run {
 	r := Run{
-		Info: &pb.RunInfo{Id: id, Who: "ana@mbp", Operation: "OperationTypeApply", Subcommand: "apply", LockKinds: file},
+		Info: &pb.RunInfo{Id: id, Who: "ana@mbp", Operation: "OperationTypeApply", Subcommand: "apply", LockKinds: file, Stores: []*pb.Store{{Kind: file[0]}}},
 		Status: &pb.RunStatus{
 			Process: pb.ProcessState_PROCESS_STATE_RUNNING, Phase: pb.Phase_PHASE_PROMPT, Holding: true, EngineVerified: true,
 			StartTime: timestamppb.New(start), FirstHoldingTime: timestamppb.New(start.Add(2 * time.Second)),
 		},
-		Person: "ana", Trusted: true, Heard: now,
+		Person: "ana", Trusted: true, Heard: now, HeardPromptly: true, LockShowed: true,
 	}
 	for _, trait := range traits {
 		trait(&r)
@@ -73,6 +73,12 @@ func TestJudge(t *testing.T) {
 		{"dead", "a", []Run{run("a", killed)}, "DEAD", "killed by signal 9 while waiting at a prompt. No process of it is left"},
 		{"dead for weeks", "a", []Run{run("a", killed, unheard)}, "DEAD", ""},
 		{"dead, but the lock was not read since", "a", []Run{run("a", killed, notReadSince)}, "UNKNOWN", "not been read again"},
+		{"dead, but heard late", "a", []Run{run("a", killed, func(r *Run) { r.HeardPromptly = false })}, "UNKNOWN", "not watching from its start"},
+		{"dead, but with a gap in the reads", "a", []Run{run("a", killed, func(r *Run) { r.LockShowed = false })}, "UNKNOWN", "not watching from its start"},
+		{"dead, in a store that it did not name", "a", []Run{run("a", killed, func(r *Run) { r.Info.Stores = nil })}, "UNKNOWN", "which endpoint"},
+		{"dead, going by a restart", "a", []Run{run("a", killed, func(r *Run) { r.Status.EndInferred = true })}, "UNKNOWN", "Nobody saw it end"},
+		{"dead, with no look from its witness", "b", []Run{run("b", killed)}, "UNKNOWN", "has not looked"},
+		{"lingering, with no look from its witness", "b", []Run{run("b", killed, leavingAProvider)}, "UNKNOWN", "has not looked"},
 		{"an orphaned provider", "a", []Run{run("a", killed, leavingAProvider)}, "LINGERING", "terraform-provider-aws (PID 7)"},
 		{"an orphaned provider, then silence", "a", []Run{run("a", killed, leavingAProvider, unheard)}, "SILENT", ""},
 		{"a killed launcher", "a", []Run{run("a", killed, launcher)}, "UNKNOWN", "may still be running"},
@@ -126,7 +132,7 @@ func TestBinds(t *testing.T) {
 }
 
 func TestABackendThatNamesTheRunRulesOutTheRest(t *testing.T) {
-	lock := Lock{Kinds: file, Unreadable: "none is stored", NamedRun: "a"}
+	lock := Lock{Kinds: file, Unreadable: "none is stored", NamedRun: "a", LookedBy: []string{"a"}}
 	if Names(lock, run("a", untrusted)) || Names(lock, run("b")) || !Names(lock, run("a", waiting)) {
 		t.Error("only the trusted run that is named is bound")
 	}

@@ -17,14 +17,17 @@ function summary(lock) {
 }
 
 function caution(lock) {
-  if (lock.verdict === "VERDICT_ALIVE") return notice("bad", "Its run is alive", "Releasing it kills that run, which then saves nothing more.");
+  if (lock.verdict === "VERDICT_ALIVE" && lock.run) return notice("bad", "Its run is alive", "Releasing it kills that run, which then saves nothing more.");
+  if (lock.verdict === "VERDICT_ALIVE" || lock.connected && !isDead(lock.verdict)) {
+    return notice("bad", "Its holder may be at work", "It would not notice a release, and could overwrite the next run's state.");
+  }
   if (lock.verdict === "VERDICT_LINGERING") return h("p", "What its run left running is ended first.");
   return !isDead(lock.verdict) && !lock.hold
     && notice("warn", "Its run is not proven dead", "If it is alive, two runs could write one state. Make sure that it has ended.");
 }
 
 export function requestText(request) {
-  return [h("b", request.person), request.override ? " asks to release it and kill its live run: " : " asks to release it: ", h("q", request.reason)];
+  return [h("b", request.person), request.override ? " asks to override its holder and release it: " : " asks to release it: ", h("q", request.reason)];
 }
 
 function unlock(lock, alone) {
@@ -32,7 +35,7 @@ function unlock(lock, alone) {
   ask({
     title: alone ? "Release this lock?" : "Ask to release this lock?",
     body: [summary(lock), caution(lock), reasonField("Reason"),
-      !alone && h("p.hint", "It is released once its owner or an approver agrees.")],
+      !alone && h("p.hint", "It is released once a second person agrees. One of you must be its owner or an approver.")],
     confirm,
     danger: alone,
     submit: async ({ reason }) => {

@@ -64,7 +64,8 @@ export async function timelineView(root, { id, signal }) {
   });
 }
 
-function ending({ lost, unwatched, released, person, requester, reason }) {
+function ending({ lost, forced, unwatched, released, person, requester, reason }) {
+  if (forced) return lost ? `${person}'s force-unlock removed it while its run was still holding it.` : `It went during ${person}'s force-unlock.`;
   if (lost) return "It was removed outside tfwho while its run was still holding it.";
   if (unwatched) return "Its source was taken out of the configuration, so it may still be there.";
   if (!released) return "Its holder or another tool unlocked it.";

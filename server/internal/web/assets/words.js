@@ -5,13 +5,14 @@ import { h } from "./dom.js";
 export const verdicts = {
   VERDICT_DEAD: { name: "Dead", gloss: "Its run is gone" },
   VERDICT_LINGERING: { name: "Lingering", gloss: "Engine is gone" },
+  VERDICT_ABANDONED: { name: "Abandoned", gloss: "No engine is left" },
   VERDICT_SILENT: { name: "Silent", gloss: "May come back" },
   VERDICT_UNKNOWN: { name: "Unknown", gloss: "May be alive" },
   VERDICT_HELD: { name: "Held", gloss: "On purpose" },
   VERDICT_ALIVE: { name: "Alive", gloss: "Its run exists" },
 };
 
-export const isDead = (verdict) => verdict === "VERDICT_DEAD" || verdict === "VERDICT_LINGERING";
+export const isDead = (verdict) => ["VERDICT_DEAD", "VERDICT_LINGERING", "VERDICT_ABANDONED"].includes(verdict);
 
 export function badge(verdict) {
   const name = verdicts[verdict]?.name;
@@ -68,6 +69,7 @@ export const eventKinds = {
   EVENT_KIND_REFUSED: "Refused",
   EVENT_KIND_RUN_STOPPED: "Run stopped",
   EVENT_KIND_LOCK_LOST: "Lock lost",
+  EVENT_KIND_FORCE_UNLOCK: "Force-unlock",
   EVENT_KIND_SNOOZED: "Still working",
   EVENT_KIND_RECOVERY_NEEDED: "Recovery needed",
   EVENT_KIND_RECOVERY_ACKNOWLEDGED: "Recovery done",

@@ -1,0 +1,77 @@
+package look
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/target"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// describe leaves empty whatever cannot be read, which the daemon takes as not known.
+func (s suspect) describe(ctx context.Context) *pb.EngineProcess {
+	account, _ := s.UsernameWithContext(ctx)
+	terminal, _ := s.TerminalWithContext(ctx)
+	dir, _ := s.CwdWithContext(ctx)
+	described := &pb.EngineProcess{
+		Key:  &pb.ProcessKey{Pid: s.Pid, Start: s.id.Start},
+		Name: inert.Clip(s.name, maxNameSize), Account: inert.Clip(account, maxNameSize),
+		Terminal: inert.Clip(strings.TrimPrefix(terminal, "/"), maxNameSize), Directory: inert.Clip(dir, maxPathSize),
+		OrphanedProvider: s.clue == orphanedProvider, OtherNamespace: s.id.InOtherNamespace(),
+	}
+	started := s.id.Started()
+	if !started.IsZero() {
+		described.StartTime = timestamppb.New(started)
+	}
+
+	words, _ := s.CmdlineSliceWithContext(ctx)
+	environ, environErr := s.EnvironWithContext(ctx)
+	args, understood := s.arguments(words)
+	command := target.ParseRunning(dir, args, environ)
+	// A program that is known only by its provider may have commands of its own.
+	if understood && s.clue != orphanedProvider && (s.clue != byProvider || command.CanLock()) {
+		described.CommandKnown, described.Operation = true, command.HeldOperation()
+	}
+	// A launcher has not applied -chdir.
+	inItsFolder := dir != "" && !described.GetOtherNamespace() && (s.clue == byBuild || command.Flag("chdir") == "")
+	if inItsFolder && environErr == nil && (described.GetCommandKnown() || s.clue == orphanedProvider) {
+		if state, known := stateSince(command, started); known {
+			described.State, described.Stores = state.Address, state.Stores
+		}
+	}
+	return described
+}
+
+// arguments returns the words that follow the engine's name.
+func (s suspect) arguments(words []string) (args []string, understood bool) {
+	name := 0
+	switch s.clue {
+	case orphanedProvider:
+		return []string{"apply"}, true
+	case byName:
+		// A script's interpreter comes first.
+		name = slices.IndexFunc(words, func(word string) bool { return engineName().MatchString(filepath.Base(word)) })
+	case byBuild, byProvider:
+	}
+	if name < 0 || len(words) == 0 {
+		return nil, false
+	}
+	return words[name+1:], true
+}
+
+// stateSince returns the state of a command that read its folder at started, if
+// the folder still says what it did then.
+func stateSince(command target.Command, started time.Time) (state target.State, known bool) {
+	state, err := command.State()
+	// Asked afterwards, so that a change in between counts too.
+	files, decisive := command.StateFiles()
+	changed := slices.ContainsFunc(files, func(path string) bool { return changedSince(path, started) })
+	return state, err == nil && decisive && !changed && !state.Guessed && len(state.Address) <= maxStateSize && utf8.ValidString(state.Address)
+}

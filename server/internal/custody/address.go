@@ -1,0 +1,66 @@
+package custody
+
+import (
+	"strings"
+
+	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/server/internal/ledger"
+)
+
+// Address returns a state's address as its source spells it, if it goes by an alias.
+func (k *Keeper) Address(state string) string {
+	for _, w := range k.allWatchers() {
+		if address := w.Names.Address(state); address != state && w.Backend.Covers(address) {
+			return address
+		}
+	}
+	return state
+}
+
+// mayBeMisspelt reports whether address can be a watched PostgreSQL state under
+// a host name that the daemon does not know. There the lock names its run, so
+// the two can be brought together all the same.
+func (k *Keeper) mayBeMisspelt(address string) bool {
+	return strings.HasPrefix(address, "postgres://") && len(k.covering(address)) == 0
+}
+
+// addressOfRun returns the state in whose ledger a run belongs.
+func (k *Keeper) addressOfRun(state, runID string) string {
+	address := k.Address(state)
+	if !k.mayBeMisspelt(address) {
+		return address
+	}
+	for _, s := range k.awakeStates() {
+		// An engine that a provisioner starts on another state inherits the session's name.
+		if s.address == address || !stateaddr.MayBeSame(s.address, address) {
+			continue
+		}
+		known := false
+		if s.look(func(l *ledger.Ledger) { known = len(s.watchers) > 0 && l.Knows(runID) }); known {
+			return s.address
+		}
+	}
+	return address
+}
+
+// fetchNamedRuns has each run that a lock here names, and that reports under
+// another spelling of this state, connect again. It then attaches here.
+func (s *state) fetchNamedRuns() {
+	var runIDs []string
+	if s.look(func(l *ledger.Ledger) { runIDs = l.UnheardNames() }); len(runIDs) == 0 {
+		return
+	}
+	for _, other := range s.keeper.awakeStates() {
+		if !stateaddr.MayBeSame(other.address, s.address) || !s.keeper.mayBeMisspelt(other.address) {
+			continue
+		}
+		other.observe(func(l *ledger.Ledger) {
+			for _, id := range runIDs {
+				if link := other.links[id]; link != nil {
+					l.Forget(id)
+					link.witness.HangUp(superseded())
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,126 @@
+package simulation
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/tfwho/tfwho/server/internal/storetest"
+)
+
+var schedules = flag.Int("schedules", 3000, "how many schedules to simulate")
+
+// simulate fails on a wrong verdict, and unless one schedule in so many has each
+// outcome: a rule that never said DEAD would have none wrong too.
+func simulate(t *testing.T, sharing, inCI bool, oneIn map[outcome]int) {
+	t.Parallel()
+	db, total := storetest.Open(t), tally{}
+	for seed := range uint64(*schedules) {
+		w := newWorld(t, db, seed, "", sharing)
+		if inCI {
+			w.inCI()
+		}
+		if wrong := w.play(total); wrong != "" {
+			t.Fatalf("seed %d: %s", seed, wrong)
+		}
+	}
+	t.Logf("%d schedules: %#v", *schedules, total)
+	for outcome, share := range oneIn {
+		if total[outcome] < *schedules/share {
+			t.Errorf("only %d schedules have the outcome %q", total[outcome], outcome)
+		}
+	}
+}
+
+func TestNoLiveLockIsCalledDead(t *testing.T) {
+	simulate(t, false, false, map[outcome]int{"DEAD": 50, "LINGERING": 200, "ABANDONED": 50, released: 50})
+}
+
+func TestMachinesThatShareAWhoErrOnlyWithinTheRemainders(t *testing.T) {
+	simulate(t, true, false, map[outcome]int{"DEAD": 50, "ABANDONED": 200})
+}
+
+func TestNoLiveCIRunIsCalledDead(t *testing.T) {
+	simulate(t, true, true, map[outcome]int{vanished: 200})
+}
+
+// flaw takes one condition out, by feeding the real code inputs that always meet it.
+type flaw string
+
+// The binding rule.
+const (
+	everyoneTrusted       flaw = "the token need not be trusted for Who"
+	createdNotChecked     flaw = "Created may be after the first holding line"
+	holdingNotNeeded      flaw = "a killed run need not have been holding"
+	lockingNotChecked     flaw = "locking need not be on"
+	notConfirmedAfterRead flaw = "holding need not be confirmed after the read"
+	engineNotVerified     flaw = "the watched process need not be the engine"
+	secondLockAllowed     flaw = "a run may bind a second lock"
+)
+
+// What DEAD needs besides.
+const (
+	rivalsIgnored    flaw = "a witness's look may have rivals"
+	storeNotChecked  flaw = "the run may lock in another store"
+	lateStartAllowed flaw = "the daemon may hear of the run late"
+	gapsAllowed      flaw = "the daemon may stop reading before a lock shows"
+	restartIsDeath   flaw = "a restart proves a death"
+)
+
+// What ABANDONED needs, and what excuses a rival.
+const (
+	anyoneMayLook      flaw = "the look may be anyone's"
+	noReadBeforeLook   flaw = "the look may begin before the lock is read"
+	noReadAfterLook    flaw = "the lock need not be read after the look"
+	runsIgnored        flaw = "a run may own the lock"
+	containerSeesAll   flaw = "the look may be taken in a container"
+	twinsIgnored       flaw = "another machine may have been heard under the name"
+	commonNamesAllowed flaw = "the name may be one that many share"
+	hardwareNotChecked flaw = "a copy of a disk passes for the original"
+	foldersNeverChange flaw = "a folder still says which state its engine is on"
+	startTimeWillDo    flaw = "a late start time excuses a rival"
+)
+
+// A CI system's word.
+const (
+	everyRunnerDiscarded flaw = "the runner need not be discarded"
+	lingerIgnored        flaw = "the machine is gone the moment its job ends"
+	anyJobWillDo         flaw = "the job need not have been running when the run started"
+	variablesWillDo      flaw = "a job's variables show that the run is on its machine"
+)
+
+// Each search starts at a seed that has shown the fault, which keeps it quick.
+var (
+	laptopFlaws = map[flaw]uint64{
+		everyoneTrusted: 0, createdNotChecked: 0, holdingNotNeeded: 0, lockingNotChecked: 0,
+		notConfirmedAfterRead: 0, engineNotVerified: 0, secondLockAllowed: 0,
+		rivalsIgnored: 0, storeNotChecked: 0, lateStartAllowed: 0, gapsAllowed: 0, restartIsDeath: 0,
+		anyoneMayLook: 0, noReadBeforeLook: 0, noReadAfterLook: 0, runsIgnored: 0, containerSeesAll: 0,
+		twinsIgnored: 0, commonNamesAllowed: 0, hardwareNotChecked: 0, foldersNeverChange: 0, startTimeWillDo: 0,
+	}
+	ciFlaws = map[flaw]uint64{everyRunnerDiscarded: 0, lingerIgnored: 0, anyJobWillDo: 0, variablesWillDo: 0}
+)
+
+func TestEachConditionIsNeeded(t *testing.T) {
+	const patience = 30_000
+	db := storetest.Open(t)
+	search := func(flaws map[flaw]uint64, inCI bool) {
+		for flaw, first := range flaws {
+			t.Run(string(flaw), func(t *testing.T) {
+				for seed := first; seed < first+patience; seed++ {
+					// Where a look would catch the fault, only a machine that it cannot see shows it.
+					w := newWorld(t, db, seed, flaw, true)
+					if inCI {
+						w.inCI()
+					}
+					if wrong := w.play(tally{}); wrong != "" {
+						t.Logf("seed %d: %s", seed, wrong)
+						return
+					}
+				}
+				t.Errorf("nothing went wrong in %d schedules", patience)
+			})
+		}
+	}
+	search(laptopFlaws, false)
+	search(ciFlaws, true)
+}

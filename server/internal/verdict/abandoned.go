@@ -1,0 +1,85 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// weighLooks turns an UNKNOWN into ABANDONED if a look qualifies. Finished are
+// the runs that may own the lock, none of which is running.
+func (f *Finding) weighLooks(finished []*Run) {
+	f.AwaitingRead = f.AwaitingRead || slices.ContainsFunc(finished, func(run *Run) bool {
+		return run.CanLook && !run.Unheard(f.now) && EndWantsLook(f.lock, *run) && !slices.Contains(f.lock.LookedBy, run.Info.GetId())
+	})
+	// The system frees a local lock when its holder ends, so one that is there has a holder.
+	held := slices.Contains(f.lock.Kinds, pb.LockKind_LOCK_KIND_LOCAL)
+	if held || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
+		return
+	}
+	for i, look := range slices.Backward(f.lock.Looks) {
+		switch lacks := lookLacks(f.lock, look); {
+		case lacks != "":
+			f.unabandoned = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+		case !look.Confirmed:
+			f.AwaitingRead = true
+		default:
+			f.Verdict, f.Look, f.unabandoned, f.AwaitingRead = pb.Verdict_VERDICT_ABANDONED, &f.lock.Looks[i], "", false
+			f.EngineSeen = f.lock.EngineSeen || slices.ContainsFunc(finished, func(run *Run) bool { return ranWhenMade(f.lock, *run) })
+			return
+		}
+	}
+}
+
+// lookLacks says why a look that found no rival does not show that there is none, or nothing.
+func lookLacks(lock Lock, look Look) string {
+	switch {
+	case !look.Trusted || look.Person != lock.Owner && (lock.Owner != "" || !look.Adopts):
+		return "only a look by the lock's owner counts"
+	case look.Sight == pb.Sight_SIGHT_CONTAINER:
+		return "it was taken in a container, which sees only its own processes"
+	case look.Sight == pb.Sight_SIGHT_WSL:
+		return "it was taken in WSL, which does not see the processes of Windows"
+	case look.Sight == pb.Sight_SIGHT_HIDEPID:
+		return "hidepid hides processes there"
+	case look.Sight != pb.Sight_SIGHT_WHOLE:
+		return "not every process could be read"
+	case look.OtherAccount:
+		return "it was taken from another account than the one in Who"
+	case CommonHost(look.Host):
+		return "many machines have that name"
+	case look.Shared:
+		return "another machine has been heard under that name"
+	}
+	return ""
+}
+
+// outlivesLook reports whether something of a run that has ended could be at
+// work under the lock without a look showing it.
+func outlivesLook(lock Lock, run Run) bool {
+	if lock.Unreadable != "" && !run.Status.GetEngineVerified() {
+		// Only the run says which machine this is, and its launcher may have gone to another.
+		return true
+	}
+	// A provisioner is no engine, so a look does not list it.
+	startedWork := run.Info.GetId() == lock.BoundRun || run.Status.GetFirstHoldingTime() != nil
+	return run.Stage() != NothingLeft && startedWork
+}
+
+// ranWhenMade reports whether a trusted run's engine was on the state when the lock was made.
+func ranWhenMade(lock Lock, run Run) bool {
+	end := run.Status.GetEndTime()
+	return run.Info.GetId() == lock.BoundRun ||
+		run.Trusted && !run.Status.GetBlocked() && (Fits(lock, run) || FitsSoFar(lock, run) && end != nil && !lock.Info.Created.After(end.AsTime()))
+}
+
+// EndWantsLook reports whether a run that may own the lock has ended so that
+// the lock may have been left by it. A run that ends well costs no look.
+func EndWantsLook(lock Lock, run Run) bool {
+	status := run.Status
+	if status.GetProcess() != pb.ProcessState_PROCESS_STATE_EXITED || status.ExitCode != nil && run.ReadAt == NotEnded {
+		return false
+	}
+	return run.Info.GetId() == lock.BoundRun || status.ExitCode == nil || status.GetExitCode() != 0
+}

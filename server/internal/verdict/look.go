@@ -1,0 +1,104 @@
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// maxLooksEach bounds the looks that one person has on a lock. It is for each
+// person, so that nobody can push out another's.
+const maxLooksEach = 4
+
+// Look is what one look at a machine, begun after a lock was read, says of that
+// lock. Its JSON names are stored format.
+type Look struct {
+	Person string `json:"person"`
+	// Trusted says that the person is believed about the lock's Who.
+	Trusted bool `json:"trusted,omitempty"`
+	// Adopts says that they are an admin on the very account of a Who that is
+	// nobody's. That makes them its owner, as a bound run of theirs would.
+	Adopts bool `json:"adopts,omitempty"`
+	// Host is the one in the lock's Who.
+	Host      string   `json:"host"`
+	Machine   Machine  `json:"machine"`
+	Namespace string   `json:"namespace,omitempty"`
+	Sight     pb.Sight `json:"sight"`
+	// OtherAccount says that it was taken by an account which cannot read the
+	// programs of Who's, and so knows engines only by their names.
+	OtherAccount bool      `json:"otherAccount,omitempty"`
+	Time         time.Time `json:"time"`
+	Rivals       []Rival   `json:"rivals,omitempty"`
+	// Confirmed says that a read which began after the look found the same lock.
+	Confirmed bool `json:"confirmed,omitempty"`
+	// Shared says that another machine has been heard under Host. It is not stored.
+	Shared bool `json:"-"`
+}
+
+// SharesView reports whether a PID means the same process to both.
+func (l Look) SharesView(boot, namespace string) bool {
+	return l.Machine.Boot != "" && l.Machine.Boot == boot && l.Namespace == namespace
+}
+
+// thorough reports whether it missed no rival in its own PID namespace.
+func (l Look) thorough() bool {
+	return !l.OtherAccount && slices.Contains([]pb.Sight{pb.Sight_SIGHT_WHOLE, pb.Sight_SIGHT_CONTAINER, pb.Sight_SIGHT_WSL}, l.Sight)
+}
+
+// clears reports whether a rival that other reported and l lacks has gone, or
+// never owned the lock. Anyone can report a rival; only that person or a
+// trusted one can clear it.
+func (l Look) clears(other Look) bool {
+	if l.SharesView(other.Machine.Boot, other.Namespace) {
+		sameEyes := l.Person == other.Person && l.Sight == other.Sight && l.OtherAccount == other.OtherAccount && l.Sight != pb.Sight_SIGHT_FAILED
+		return sameEyes || l.thorough() && (l.Trusted || l.Person == other.Person)
+	}
+	// The host sees into its containers, and nothing outlives a restart.
+	return l.Trusted && l.thorough() && l.Sight == pb.Sight_SIGHT_WHOLE && l.Machine.Is(other.Machine) &&
+		(l.Machine.Boot == other.Machine.Boot || l.Machine.BootedAfter(other.Machine.Heard))
+}
+
+// cameLater reports whether l, by lacking a process that a later look found,
+// shows that it started after the lock was read.
+func (l Look) cameLater(rival Rival, later Look) bool {
+	if !l.Trusted || !l.thorough() || !l.SharesView(later.Machine.Boot, later.Namespace) {
+		return false
+	}
+	// A provider is not listed while its engine lives, and that may have been a rival.
+	return !slices.ContainsFunc(l.Rivals, func(earlier Rival) bool { return rival.Provider || earlier.PID == rival.PID })
+}
+
+// AddLook returns a lock's looks with one more taken in. It edits neither.
+func AddLook(looks []Look, look Look) []Look {
+	look.Rivals = slices.DeleteFunc(slices.Clone(look.Rivals), func(rival Rival) bool {
+		return slices.ContainsFunc(looks, func(earlier Look) bool { return earlier.cameLater(rival, look) })
+	})
+	looks = slices.DeleteFunc(slices.Clone(looks), func(earlier Look) bool { return len(earlier.Rivals) > 0 && look.clears(earlier) })
+	// No holder can turn up later, so a look without rivals stays good, and keeps its read.
+	if len(look.Rivals) == 0 && slices.ContainsFunc(looks, look.repeats) {
+		return looks
+	}
+	return append(withRoomFor(looks, look.Person), look)
+}
+
+func (l Look) repeats(earlier Look) bool {
+	return len(earlier.Rivals) == 0 && l.SharesView(earlier.Machine.Boot, earlier.Namespace) && l.Person == earlier.Person &&
+		l.Trusted == earlier.Trusted && l.Adopts == earlier.Adopts && l.Sight == earlier.Sight && l.OtherAccount == earlier.OtherAccount
+}
+
+// withRoomFor drops the person's oldest look if they are at the limit, and one
+// with rivals only if all have some.
+func withRoomFor(looks []Look, person string) []Look {
+	var own []int
+	for i, look := range looks {
+		if look.Person == person {
+			own = append(own, i)
+		}
+	}
+	if len(own) < maxLooksEach {
+		return looks
+	}
+	drop := own[max(0, slices.IndexFunc(own, func(i int) bool { return len(looks[i].Rivals) == 0 }))]
+	return slices.Delete(looks, drop, drop+1)
+}

@@ -1,0 +1,84 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/internal/target"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// LookLasts is how long a look can keep a lock ALIVE.
+const LookLasts = time.Minute
+
+// Rival is a process that could own a lock. Its JSON names are stored format.
+type Rival struct {
+	PID   int32  `json:"pid"`
+	Start uint64 `json:"start"`
+	Name  string `json:"name"`
+	// Provider says that it is a provider whose engine has gone.
+	Provider  bool   `json:"provider,omitempty"`
+	Terminal  string `json:"terminal,omitempty"`
+	Directory string `json:"directory,omitempty"`
+	// OnState says that it is known to be on the lock's state and store, and
+	// Earlier that it started before the lock was made.
+	OnState bool `json:"onState,omitempty"`
+	Earlier bool `json:"earlier,omitempty"`
+}
+
+// Holds reports whether it is most likely the lock's holder.
+func (r Rival) Holds() bool { return r.OnState && r.Earlier && !r.Provider }
+
+// Claim is what a lock says of its holder.
+type Claim struct {
+	State, Who, Operation string
+	Created               time.Time
+	// InStore reports whether a process that keeps its locks in stores is known to share the lock's.
+	InStore func(stores []*pb.Store) bool
+}
+
+// Rival returns the process as a rival, unless it cannot own the lock. When it
+// started is no excuse, since a VM's clock steps after a pause.
+func (c Claim) Rival(process *pb.EngineProcess) (Rival, bool) {
+	account, _ := SplitWho(c.Who)
+	// Where the system has no name for an account, $USER goes into Who.
+	otherAccount := process.GetAccount() != "" && !strings.EqualFold(process.GetAccount(), account) && !process.GetOtherNamespace()
+	// Any command can take a lock for creating a state, and a newer engine one of a new kind.
+	otherOperation := process.GetCommandKnown() && target.IsOperation(c.Operation) && process.GetOperation() != c.Operation
+	otherState := process.GetState() != "" && !stateaddr.MayBeSame(process.GetState(), c.State)
+	return Rival{
+		PID: process.GetKey().GetPid(), Start: process.GetKey().GetStart(), Name: process.GetName(), Provider: process.GetOrphanedProvider(),
+		Terminal: process.GetTerminal(), Directory: process.GetDirectory(),
+		OnState: process.GetState() == c.State && c.InStore(process.GetStores()),
+		Earlier: process.GetStartTime() != nil && !process.GetStartTime().AsTime().After(c.Created),
+	}, !otherAccount && !otherOperation && !otherState
+}
+
+// sighting is a rival as one look saw it.
+type sighting struct {
+	Rival
+	host string
+	time time.Time
+	// provesLife says that it makes the lock ALIVE.
+	provesLife bool
+}
+
+// rivalsOf returns every rival that no later look has cleared, likeliest first.
+func rivalsOf(lock Lock, now time.Time) (sightings []sighting) {
+	for _, look := range slices.Backward(lock.Looks) {
+		for _, rival := range look.Rivals {
+			if !slices.ContainsFunc(sightings, func(s sighting) bool { return s.PID == rival.PID && s.Start == rival.Start }) {
+				sightings = append(sightings, sighting{rival, look.Host, look.Time, rival.Holds() && now.Sub(look.Time) <= LookLasts})
+			}
+		}
+	}
+	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(a.rank(), b.rank()) })
+	return sightings
+}
+
+func (s sighting) rank() int {
+	return slices.Index([]bool{s.provesLife, s.Holds(), s.OnState, true}, true)
+}
