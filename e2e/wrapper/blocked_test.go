@@ -65,7 +65,8 @@ func TestAWaiterFollowsAnUnwrappedHolder(t *testing.T) {
 	holder := s.bare("apply")
 	holder.Await(prompt)
 	waiter := s.colleague("raj", "member").Start("--wait", "tofu", "plan")
-	waiter.Await("UNKNOWN")
+	waiter.Await("ALIVE")
+	waiter.Await("is on this state")
 	s.KillDaemon()
 	s.StartDaemon()
 	holder.Type("yes\n")
@@ -81,7 +82,7 @@ func TestForceUnlockIsHeldBackOnALiveLock(t *testing.T) {
 			t.Fatal("the lock was removed")
 		}
 		s.ana.With("TFWHO_INSIST=1").Run(s.engine, "force-unlock", "-force", id).Want(0, "ALIVE", "successfully unlocked")
-		run.Await("lock has been removed by someone else")
+		run.Await("lock has been removed by ana")
 		run.SignalGroup(syscall.SIGKILL)
 
 		s.atPrompt().SignalGroup(syscall.SIGKILL)

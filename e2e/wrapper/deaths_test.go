@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
@@ -146,7 +147,8 @@ func TestWitnessKilledToo(t *testing.T) {
 }
 
 func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+		stage.NeedWholeSight(t)
 		s.KillDaemon()
 		run := s.ana.Start(s.engine, "apply")
 		run.Await(prompt)
@@ -154,7 +156,8 @@ func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
 		kill(s.enginePID())
 		run.Wait().Want(-1)
 		s.StartDaemon()
-		s.ana.AwaitVerdict(s.state, dead)
+		// The daemon did not see its lock appear, so all that it has is the witness's look.
+		wantEvidence(t, s.ana.AwaitVerdict(s.state, abandoned), "not watching from its start")
 	})
 }
 
@@ -162,7 +165,8 @@ func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
 func TestNetworkLostAndBack(t *testing.T) {
 	s := newScene(t, "terraform", slow)
 	vpn := newNetwork(t, s.URL)
-	direct := s.ana
+	// They are at other machines, where a look finds nothing of these runs.
+	direct, raj := s.elsewhere(s.ana), s.elsewhere(s.colleague("raj", "member"))
 	s.ana = s.ana.With("TFWHO_SERVER=" + vpn.url)
 	released := s.midApply()
 	otherState := s.state + ".other"
@@ -172,7 +176,10 @@ func TestNetworkLostAndBack(t *testing.T) {
 	vpn.set(true)
 	s.ana.AwaitVerdict(s.state, silent)
 	s.ana.AwaitVerdict(otherState, silent)
-	direct.Run("unlock", "--reason", "laptop is in a bag", "--yes").Want(0)
+	// Silence is no evidence, so not even its owner releases it alone.
+	direct.Run("unlock", "--reason", "laptop is in a bag", "--yes").Want(3, "Any member other than ana")
+	direct.Run("approve", "--yes").Want(4, "your own request")
+	raj.Run("approve", "--yes").Want(0)
 	vpn.set(false)
 
 	s.ana.AwaitLock(otherState, "alive again", func(lock *pb.Lock) bool { return lock.GetVerdict() == alive && lock.GetBound() })
@@ -182,4 +189,21 @@ func TestNetworkLostAndBack(t *testing.T) {
 	// An interrupt would write its old state over whatever has come since.
 	wantText(t, released.Wait().Want(-1).Stderr, "tfwho:", "released")
 	wantNoText(t, s.storedState(), `"slow"`)
+}
+
+func TestARunBehindAProxyThatStallsComesBack(t *testing.T) {
+	s := newScene(t, "tofu", quick)
+	proxy := newNetwork(t, s.URL)
+	s.ana = s.ana.With("TFWHO_SERVER=" + proxy.url)
+	run := s.atPrompt()
+	// With every status acknowledged, it has nothing but heartbeats to send.
+	settled := s.ana.Lock(s.state).GetRun().GetHeardTime().AsTime()
+	s.ana.AwaitLock(s.state, "heard again", func(lock *pb.Lock) bool { return lock.GetRun().GetHeardTime().AsTime().Sub(settled) > time.Second })
+	proxy.stall()
+	stalled := time.Now()
+	s.ana.AwaitLock(s.state, "heard through a new connection", func(lock *pb.Lock) bool {
+		return lock.GetVerdict() == alive && lock.GetRun().GetHeardTime().AsTime().After(stalled)
+	})
+	run.Type("yes\n")
+	run.Wait().Want(0)
 }

@@ -5,6 +5,7 @@ package wrapper
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,28 +13,59 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc"
+
 	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-// wantUnproven checks the lock once the daemon has heard all that there is.
-func (s *scene) wantUnproven(person stage.Person) {
+// wantUnproven checks, once the daemon has heard that every wrapped run has ended,
+// that it has tied the lock to none of them and has never called it dead.
+func (s *scene) wantUnproven(person stage.Person) *pb.Lock {
 	s.t.Helper()
-	s.awaitQuiet(person)
+	rig.Eventually(s.t, "no run is left", func() bool { return len(s.runs()) == 0 })
 	lock := person.AwaitLock(s.state, "read again", func(lock *pb.Lock) bool { return !lock.GetAwaitingRead() })
-	if lock.GetVerdict() != unknown {
-		s.t.Fatalf("the lock is %v: %v", lock.GetVerdict(), lock.GetEvidence())
+	if lock.GetBound() {
+		s.t.Fatalf("the lock is bound, and %v: %v", lock.GetVerdict(), lock.GetEvidence())
 	}
+	s.wantNever(dead, lingering)
+	return lock
+}
+
+// wantNever checks the whole history, since a wrong verdict can last only a moment.
+func (s *scene) wantNever(verdicts ...pb.Verdict) {
+	s.t.Helper()
+	history, err := pb.NewHistoryServiceClient(s.ana.Conn).ListEvents(s.t.Context(), &pb.ListEventsRequest{IncludeRoutine: true}, grpc.WaitForReady(true))
+	rig.Must(s.t, err)
+	for _, event := range history.GetEvents() {
+		if slices.Contains(verdicts, event.GetVerdict()) {
+			s.t.Fatalf("the lock was once %v: %v", event.GetVerdict(), event.GetEvidence())
+		}
+	}
+}
+
+// awaitRival waits until a look has found the lock's holder running.
+func (s *scene) awaitRival(holder *stage.Process) {
+	s.t.Helper()
+	s.ana.AwaitLock(s.state, "kept alive by its holder", func(lock *pb.Lock) bool {
+		return lock.GetVerdict() == alive && strings.Contains(lock.GetEvidence()[0], fmt.Sprintf("(PID %d,", holder.PID))
+	})
+	s.wantNever(dead, lingering, abandoned)
+}
+
+func (s *scene) runs() []*pb.Run {
+	s.t.Helper()
+	list, err := pb.NewRunServiceClient(s.ana.Conn).ListRuns(s.t.Context(), &pb.ListRunsRequest{}, grpc.WaitForReady(true))
+	rig.Must(s.t, err)
+	return list.GetRuns()
 }
 
 // awaitRun waits until a run's status passes test.
 func (s *scene) awaitRun(what string, test func(*pb.RunStatus) bool) {
 	s.t.Helper()
 	rig.Eventually(s.t, "a run is "+what, func() bool {
-		list, err := pb.NewRunServiceClient(s.ana.Conn).ListRuns(s.t.Context(), &pb.ListRunsRequest{})
-		rig.Must(s.t, err)
-		return slices.ContainsFunc(list.GetRuns(), func(run *pb.Run) bool { return test(run.GetStatus()) })
+		return slices.ContainsFunc(s.runs(), func(run *pb.Run) bool { return test(run.GetStatus()) })
 	})
 }
 
@@ -60,14 +92,13 @@ func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
 		holder := s.bare("apply")
 		holder.Await(prompt)
 		waiter.SignalGroup(syscall.SIGKILL)
-		s.wantUnproven(s.ana)
+		s.awaitRival(holder)
 		holder.Type("yes\n")
 		holder.Wait().Want(0)
 	})
 }
 
 func TestARunWithoutLockingIsNotTheHolder(t *testing.T) {
-	const asks = quick + `variable "asked" {}`
 	engine := rig.Program(t, "tofu")
 	for name, start := range map[string]func(*scene) *stage.Process{
 		"flag": func(s *scene) *stage.Process { return s.ana.Start("tofu", "apply", "-lock=false") },
@@ -117,6 +148,7 @@ func TestARunThatHasUnlockedAndStillPrintsIsNotTheHolder(t *testing.T) {
 		rig.Must(t, syscall.Kill(-command.Process.Pid, syscall.SIGKILL))
 		_ = command.Wait()
 		s.StartDaemon()
+		s.awaitQuiet(s.ana)
 		s.wantUnproven(s.ana)
 	})
 }
@@ -131,7 +163,8 @@ func TestALaunchersDeathIsNotTheEngines(t *testing.T) {
 	s.ana.AwaitVerdict(s.state, alive)
 	kill(s.ana.Processes(func(args []string) bool { return args[0] == "bash" })...)
 	run.Wait().Want(-1)
-	s.ana.AwaitVerdict(s.state, unknown)
+	s.ana.AwaitLock(s.state, "kept alive by the engine", func(lock *pb.Lock) bool { return lock.GetVerdict() == alive && lock.GetRun() == nil })
+	s.wantNever(dead, lingering, abandoned)
 	s.letGo()
 	s.ana.AwaitLock(s.state, "gone", nil)
 	wantText(t, s.storedState(), `"slow"`)
@@ -189,4 +222,95 @@ func TestALockFromAClockThatDisagreesIsNotBound(t *testing.T) {
 			s.wantUnproven(s.ana)
 		})
 	}
+}
+
+const asks = quick + `variable "asked" {}`
+
+// killPastVariable answers the run's question, and kills it at the approval prompt.
+func killPastVariable(run *stage.Process) {
+	run.Type("1\n")
+	run.Await("Only 'yes' will be accepted")
+	run.SignalGroup(syscall.SIGKILL)
+	run.Wait()
+}
+
+func TestAWaiterThatTakesOverAForcedLockIsNotCalledDead(t *testing.T) {
+	onEachEngine(t, asks, func(t *testing.T, s *scene) {
+		s.KillDaemon()
+		run := s.ana.Start(s.engine, "apply")
+		run.Await(prompt)
+		s.S3.Delete(t, s.key+".tflock")
+		holder := s.bare("apply", "-var", "asked=1", "-lock-timeout=1m")
+		holder.Await(prompt)
+		run.Type("1\n")
+		run.Await("Only 'yes' will be accepted")
+		kill(slices.DeleteFunc(s.engines(), func(pid int) bool { return pid == holder.PID })...)
+		run.Wait()
+		s.StartDaemon()
+		s.awaitRival(holder)
+		s.ana.Run("unlock", "--reason", "run died", "--yes").Want(4, "its run is alive")
+		holder.Type("yes\n")
+		holder.Wait().Want(0)
+	})
+}
+
+// secondStore returns ana in a folder with the same bucket and key at another S3.
+func (s *scene) secondStore(hcl string) (stage.Person, rig.S3) {
+	store, ana := rig.MemoryS3(s.t), s.ana.In(s.t.TempDir())
+	rig.WriteFile(s.t, filepath.Join(ana.Dir, "main.tf"), store.Backend(s.key)+hcl)
+	stage.Launch(s.t, ana.Bare(rig.Program(s.t, s.engine), "init")).Wait().Want(0)
+	return ana, store
+}
+
+func TestADeathInAnotherStoreSaysNothingOfThisOne(t *testing.T) {
+	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+		other, _ := s.secondStore(asks)
+		run := other.Start(s.engine, "apply")
+		run.Await(prompt)
+		// No look can find this holder, so only the endpoint tells the two apart.
+		s.putLock(time.Now())
+		s.ana.AwaitLock(s.state, "seen", func(*pb.Lock) bool { return true })
+		killPastVariable(run)
+		wantEvidence(t, s.wantUnproven(s.ana), "another endpoint")
+		other.Run(s.engine, "plan", "-var", "asked=1").Want(1, "that source's aliases")
+		other.Run("unlock", "--reason", "run died", "--yes").Want(1, "does not watch")
+	})
+}
+
+func TestOneDaemonWatchesTwoStoresWithOneAddress(t *testing.T) {
+	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+		other, store := s.secondStore(quick)
+		s.StopDaemon()
+		s.WriteConfig(stage.WatchBucket + strings.TrimPrefix(stage.WatchBucket, "sources:\n") + "    endpoint: " + store.URL + "\n")
+		s.StartDaemon()
+		verdicts := func(want ...pb.Verdict) {
+			t.Helper()
+			rig.Eventually(t, fmt.Sprint("the locks are bound and ", want), func() bool {
+				list, err := pb.NewLockServiceClient(s.ana.Conn).ListLocks(t.Context(), &pb.ListLocksRequest{}, grpc.WaitForReady(true))
+				rig.Must(t, err)
+				var got []pb.Verdict
+				for _, lock := range list.GetLocks() {
+					if lock.GetBound() {
+						got = append(got, lock.GetVerdict())
+					}
+				}
+				return slices.Equal(slices.Sorted(slices.Values(got)), want)
+			})
+		}
+		live := s.atPrompt()
+		// It does not queue behind the first store's lock.
+		doomed := other.Start("--wait", s.engine, "apply")
+		doomed.Await(prompt)
+		verdicts(alive, alive)
+		doomed.SignalGroup(syscall.SIGKILL)
+		verdicts(alive, dead)
+
+		s.ana.Run("unlock", "--reason", "run died", "--yes").Want(4, "its run is alive")
+		other.Run("unlock", "--reason", "run died", "--yes").Want(0)
+		if _, locked := store.Get(t, s.key+".tflock"); locked {
+			t.Error("the dead run's lock is still there")
+		}
+		live.Type("yes\n")
+		wantNoText(t, live.Wait().Want(0).Stderr, "tfwho:")
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
 )
 
@@ -20,9 +21,10 @@ import (
 type network struct {
 	url string
 
-	mu    sync.Mutex
-	down  bool
-	conns []net.Conn
+	mu     sync.Mutex
+	down   bool
+	conns  []net.Conn
+	stalls []*atomic.Bool
 }
 
 // newNetwork leads to the server at a URL. While it is down it accepts
@@ -55,8 +57,32 @@ func (n *network) carry(near net.Conn, address string) {
 	}
 	if far, err := net.Dial("tcp", address); err == nil {
 		n.conns = append(n.conns, far)
-		go func() { _, _ = io.Copy(near, far) }()
-		go func() { _, _ = io.Copy(far, near) }()
+		stalled := &atomic.Bool{}
+		n.stalls = append(n.stalls, stalled)
+		go func() { _, _ = io.Copy(stalling{near, stalled}, far) }()
+		go func() { _, _ = io.Copy(stalling{far, stalled}, near) }()
+	}
+}
+
+// stalling takes bytes and drops them, once it is told to.
+type stalling struct {
+	to      net.Conn
+	stalled *atomic.Bool
+}
+
+func (s stalling) Write(p []byte) (int, error) {
+	if s.stalled.Load() {
+		return len(p), nil
+	}
+	return s.to.Write(p)
+}
+
+// stall has the connections that are open pass nothing on, and stay open. New ones work.
+func (n *network) stall() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, stalled := range n.stalls {
+		stalled.Store(true)
 	}
 }
 
@@ -80,6 +106,9 @@ func (s *scene) behind(allow func(http.ResponseWriter, *http.Request) bool) {
 		}
 	}))
 	s.t.Cleanup(server.Close)
+	s.StopDaemon()
+	s.WriteConfig(stage.WatchBucket + "    aliases: [" + server.URL + "]\n")
+	s.StartDaemon()
 	rig.WriteFile(s.t, s.path("backend.tf"), rig.S3{URL: server.URL}.Backend(s.key))
 	s.bare("init", "-reconfigure").Wait().Want(0)
 }

@@ -18,6 +18,7 @@ const (
 	alive     = pb.Verdict_VERDICT_ALIVE
 	lingering = pb.Verdict_VERDICT_LINGERING
 	dead      = pb.Verdict_VERDICT_DEAD
+	abandoned = pb.Verdict_VERDICT_ABANDONED
 	silent    = pb.Verdict_VERDICT_SILENT
 	unknown   = pb.Verdict_VERDICT_UNKNOWN
 )
@@ -58,7 +59,6 @@ func newScene(t *testing.T, engine, hcl string, sourceKeys ...string) *scene {
 	s.key = stage.OwnKey("app")
 	s.state = stage.State(s.key)
 	s.ana = s.Person("ana", "member", stage.Who(t)).In(s.Project(rig.Program(t, engine), s.key, hcl))
-	s.endWitnessesOf(s.ana)
 	rig.WriteFile(t, s.path("hold"), "")
 	return s
 }
@@ -72,9 +72,7 @@ func onEachEngine(t *testing.T, hcl string, test func(*testing.T, *scene)) {
 
 // colleague returns someone at another laptop, with a checkout of the same code.
 func (s *scene) colleague(name, role string) stage.Person {
-	person := s.Person(name, role).In(s.ana.Dir)
-	s.endWitnessesOf(person)
-	return person
+	return s.Person(name, role).In(s.ana.Dir)
 }
 
 func (s *scene) path(name string) string { return filepath.Join(s.ana.Dir, name) }
@@ -128,14 +126,19 @@ func (s *scene) awaitQuiet(person stage.Person) {
 	rig.Eventually(s.t, "the witnesses have left", func() bool { return len(person.Witnesses()) == 0 })
 }
 
-func (s *scene) endWitnessesOf(person stage.Person) {
-	s.t.Cleanup(func() { kill(person.Witnesses()...) })
+func (s *scene) engines() []int {
+	return s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == s.engine })
+}
+
+// elsewhere returns the person at a machine with another name.
+func (s *scene) elsewhere(person stage.Person) stage.Person {
+	return person.With("TFWHO_HOME="+s.t.TempDir()).Inside("echo elsewhere >/proc/sys/kernel/hostname", "--uts")
 }
 
 // enginePID returns the process of ana's one engine.
 func (s *scene) enginePID() int {
 	s.t.Helper()
-	pids := s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == s.engine })
+	pids := s.engines()
 	if len(pids) != 1 {
 		s.t.Fatalf("found the engines %v", pids)
 	}
@@ -155,6 +158,11 @@ func wantText(t *testing.T, text string, wants ...string) {
 			t.Errorf("%q is not in:\n%s", want, text)
 		}
 	}
+}
+
+func wantEvidence(t *testing.T, lock *pb.Lock, wants ...string) {
+	t.Helper()
+	wantText(t, strings.Join(lock.GetEvidence(), " "), wants...)
 }
 
 func wantNoText(t *testing.T, text, unwanted string) {

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func FuzzATornLineSpoilsNoOther(f *testing.F) {
 			t.Fatal(err)
 		}
 		kept, all := len(before.Changes), len(after.Changes)
-		if after.Header != before.Header || all <= kept || !slices.Equal(after.Changes[:kept], before.Changes) || after.Changes[all-1] != last {
+		if !reflect.DeepEqual(after.Header, before.Header) || all <= kept || !slices.Equal(after.Changes[:kept], before.Changes) || after.Changes[all-1] != last {
 			t.Errorf("got %+v", after)
 		}
 	})

@@ -56,6 +56,12 @@ func (r run) orphan(server string) *Entry {
 	return nil
 }
 
+func (r run) copy(t *testing.T) run {
+	dir := t.TempDir()
+	rig.Must(t, os.CopyFS(dir, os.DirFS(r.Dir)))
+	return run{Journal: Journal{Dir: dir}}
+}
+
 func exitedProcess(t *testing.T) proc.ID {
 	child := exec.Command("true")
 	rig.Must(t, child.Start())
@@ -71,6 +77,9 @@ func TestARunIsAnOrphanOnlyWhenNothingOfItIsLeft(t *testing.T) {
 	}
 	if r.entry.Close(); r.orphan(server) != nil {
 		t.Fatal("a provider holds its tether")
+	}
+	if r.copy(t).orphan(server) != nil {
+		t.Fatal("nothing holds a copy's tether, which proves nothing")
 	}
 	if r.die(); r.orphan("http://other.test") != nil {
 		t.Fatal("it reported to another daemon")
@@ -122,7 +131,7 @@ func TestADeathIsFoundOnAStateWhosePathIsNotUTF8(t *testing.T) {
 }
 
 func TestARestartEndsEveryRun(t *testing.T) {
-	before := proc.Machine{Hostname: "laptop", Install: "one", Boot: "first"}
+	before := proc.Machine{Hostname: "laptop", Install: "one", Hardware: []string{"card"}, Boot: "first"}
 	r := begin(t, before, proc.Identify(os.Getpid()))
 	r.die()
 	entry, err := readEntry(r.entry.stem + openExt)
@@ -131,6 +140,15 @@ func TestARestartEndsEveryRun(t *testing.T) {
 	after.Boot, entry.Written = "second", time.Unix(1, 0)
 	if got := entry.fate(after); got != machineRestarted {
 		t.Errorf("got fate %d", got)
+	}
+	clone := after
+	if clone.Hardware = []string{"other"}; entry.fate(clone) != restartedOrCopied {
+		t.Error("a copy of the disk claimed to be that machine")
+	}
+	copied, err := readEntry(filepath.Join(r.copy(t).Dir, filepath.Base(entry.path)))
+	rig.Must(t, err)
+	if copied.Written = entry.Written; copied.fate(after) != restartedOrCopied {
+		t.Error("a copy of the journal claimed to be the original")
 	}
 	if after.Install = ""; entry.fate(after) != mayLive {
 		t.Error("a container claimed to be that machine")

@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"slices"
 	"strings"
+	"syscall"
 
 	"google.golang.org/grpc"
 
@@ -28,6 +29,8 @@ type Person struct {
 
 	t           rig.T
 	url, binDir string
+	// launcher is what their commands are run through, if anything.
+	launcher []string
 }
 
 // Who returns the Who that engines write on this machine.
@@ -57,10 +60,17 @@ func (s *Stage) WithToken(name, token string) Person {
 	conn, err := client.Dial(s.URL, token)
 	rig.Must(s.t, err)
 	s.t.Cleanup(func() { conn.Close() })
-	return Person{
+	person := Person{
 		Name: name, Token: token, Dir: s.t.TempDir(), Conn: conn, t: s.t, url: s.URL, binDir: s.options.BinDir,
 		Env: append(rig.Env(s.t), "TFWHO_SERVER="+s.URL, "TFWHO_TOKEN="+token),
 	}
+	// An engine or provider that one test left would be a rival for the next one's locks.
+	s.t.Cleanup(func() {
+		for _, pid := range person.Processes(func([]string) bool { return true }) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	})
+	return person
 }
 
 // In returns the person with dir as their current folder.
@@ -77,7 +87,8 @@ func (p Person) With(env ...string) Person {
 
 // Bare returns a command that runs any program as the person.
 func (p Person) Bare(program string, args ...string) *exec.Cmd {
-	command := exec.Command(program, args...)
+	words := slices.Concat(p.launcher, []string{program}, args)
+	command := exec.Command(words[0], words[1:]...)
 	command.Dir, command.Env = p.Dir, p.Env
 	return command
 }
