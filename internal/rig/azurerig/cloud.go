@@ -58,6 +58,9 @@ func (s Server) Cloud(t rig.T) Cloud {
 	return Cloud{host: front.Listener.Addr().String(), Env: []string{"HTTPS_PROXY=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1", "SSL_CERT_FILE=" + trusted}}
 }
 
+// MetadataHost is how a backend block names the cloud.
+func (c Cloud) MetadataHost() string { return c.host }
+
 // Backend returns a terraform block that keeps state in a blob.
 func (c Cloud) Backend(container, key string) string {
 	return fmt.Sprintf(`terraform {
