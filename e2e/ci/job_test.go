@@ -54,9 +54,10 @@ func onGitLab(server string) []string {
 	}
 }
 
-func newJob(t *testing.T, daemon *stage.Stage, engine, key string, env []string) *job {
+func newJob(t *testing.T, daemon *stage.Stage, engine, name string, env []string) *job {
 	t.Helper()
 	rig.NeedProviders(t)
+	key := stage.OwnKey(name)
 	person := daemon.Person("ci", "runner", stage.Who(t)).In(daemon.Project(rig.Program(t, engine), key, held))
 	j := &job{t: t, daemon: daemon, key: key, state: stage.State(key), hold: filepath.Join(t.TempDir(), "hold")}
 	j.Person = person.With(env...).With("MACHINE="+person.Dir, "TFWHO="+stage.Binary(t, "tfwho"), "TF_VAR_pipe="+j.hold)
@@ -99,6 +100,23 @@ func (j *job) start(script string) *step {
 	})
 	return s
 }
+
+// startUnder is start for a command whose parent has the name of a runner's program.
+func (j *job) startUnder(runner, command string) *step {
+	j.t.Helper()
+	rig.Must(j.t, os.Symlink(rig.Program(j.t, "bash"), j.path(runner)))
+	return j.start(fmt.Sprintf("exec ./%s -c '%s; exit'", runner, command))
+}
+
+// startElsewhere is start for a command that has the job's variables and none of
+// its ancestors, as over ssh. These tests may themselves be run by a real runner.
+func (j *job) startElsewhere(command string) *step {
+	j.t.Helper()
+	return j.start("(while kill -0 $$ 2>/dev/null; do sleep 0.05; done; exec " + command + ") &")
+}
+
+// loseDaemon silences the run, and leaves its engine at work.
+func (j *job) loseDaemon() { send(syscall.SIGSTOP, j.processes("--tfwho-witness")...) }
 
 func (j *job) log() string {
 	content, _ := os.ReadFile(j.path("log"))

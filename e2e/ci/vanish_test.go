@@ -34,9 +34,11 @@ func endedJobs(t *testing.T, end *atomic.Pointer[time.Time]) string {
 	routes.HandleFunc("GET /api/v3/repos/acme/infra/actions/runs/500/attempts/2/jobs", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer hub-token" {
 			ended := fmt.Sprintf(`"run_attempt": 2, "status": "completed", "conclusion": "cancelled", "started_at": %q, "completed_at": %q`, began, end.Load().Format(time.RFC3339))
-			fmt.Fprintf(w, `{"total_count": 2, "jobs": [
+			fmt.Fprintf(w, `{"total_count": 3, "jobs": [
 				{"id": 1, %s, "runner_name": "GitHub Actions 1", "runner_group_id": 0, "runner_group_name": "GitHub Actions"},
-				{"id": 2, %[1]s, "runner_name": "box", "runner_group_id": 1, "runner_group_name": "Default"}]}`, ended)
+				{"id": 2, %[1]s, "runner_name": "box", "runner_group_id": 1, "runner_group_name": "Default"},
+				{"id": 3, %s, "runner_name": "GitHub Actions 3", "runner_group_id": 0, "runner_group_name": "GitHub Actions"}]}`,
+				ended, strings.Replace(ended, "cancelled", "success", 1))
 		}
 	})
 	routes.HandleFunc("GET /api/v4/projects/{project}/jobs/61", func(w http.ResponseWriter, r *http.Request) {
@@ -64,9 +66,9 @@ func TestRunnersThatVanish(t *testing.T) {
 	hosted := newJob(t, daemon, "terraform", "hosted", onGitHub(server, "GitHub Actions 1"))
 	own := newJob(t, daemon, "tofu", "own", append(onGitHub(server, "box"), "RUNNER_ENVIRONMENT=github-hosted", "GITHUB_TRIGGERING_ACTOR=stranger"))
 	marked := newJob(t, daemon, "tofu", "marked", onGitLab(server))
-	hosted.start(`exec "$TFWHO" terraform apply -auto-approve`)
-	own.start(`exec "$TFWHO" tofu apply -auto-approve`)
-	marked.start(`exec "$TFWHO" tofu apply -auto-approve`)
+	hosted.startUnder("Runner.Worker", `"$TFWHO" terraform apply -auto-approve`)
+	own.startUnder("Runner.Worker", `"$TFWHO" tofu apply -auto-approve`)
+	marked.startUnder("gitlab-runner", `"$TFWHO" tofu apply -auto-approve`)
 
 	const gitHubJob = "GitHub job deploy in acme/infra, run 500, attempt 2, pull request #12, started by Ana-S"
 	page := server + "/acme/infra/actions/runs/500/attempts/2"
@@ -95,4 +97,35 @@ func TestRunnersThatVanish(t *testing.T) {
 	ana.Run("unlock", lock.GetId(), "--reason", "cancelled", "--yes").Want(3)
 	raj.Run("approve", lock.GetId(), "--yes").Want(0)
 	ana.AwaitLock(hosted.state, "gone", nil)
+}
+
+func TestAJobsEndSaysNothingOfARunThatMayOutliveIt(t *testing.T) {
+	t.Parallel()
+	var end atomic.Pointer[time.Time]
+	server, slack := endedJobs(t, &end), slacktest.Start(t, slacktest.HTTP)
+	daemon := stage.Start(t, stage.Options{
+		S3: rig.MemoryS3(t), Config: fmt.Sprintf(config, slacktest.Channel, slack.APIURL(), server),
+		Env: append(slack.Env(), "GITHUB_TOKEN=hub-token", "GITLAB_TOKEN=lab-token"),
+	})
+	const elsewhere = "did not show that it is on the job's own machine"
+	runs := map[*step]string{
+		newJob(t, daemon, "terraform", "hub", onGitHub(server, "GitHub Actions 1")).startElsewhere(`"$TFWHO" terraform apply -auto-approve`):       elsewhere,
+		newJob(t, daemon, "tofu", "lab", onGitLab(server)).startElsewhere(`"$TFWHO" tofu apply -auto-approve`):                                     elsewhere,
+		newJob(t, daemon, "tofu", "passed", onGitHub(server, "GitHub Actions 3")).startUnder("Runner.Worker", `"$TFWHO" tofu apply -auto-approve`): "succeeded",
+	}
+	end.Store(new(time.Now()))
+	for run := range runs {
+		run.loseDaemon()
+	}
+	for run, says := range runs {
+		lock := run.AwaitLock(run.state, "dead, or spared for a reason that lasts", func(lock *pb.Lock) bool {
+			return lock.GetVerdict() == pb.Verdict_VERDICT_DEAD || strings.Contains(strings.Join(lock.GetEvidence(), " "), says)
+		})
+		if lock.GetVerdict() != pb.Verdict_VERDICT_SILENT {
+			t.Errorf("the live lock on %s is %v: %s", run.key, lock.GetVerdict(), lock.GetEvidence())
+		}
+		// The engine still had its lock, and now saves its work and unlocks.
+		run.pipe.Close()
+		run.AwaitLock(run.state, "gone", nil)
+	}
 }

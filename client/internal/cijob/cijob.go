@@ -1,4 +1,5 @@
-// Package cijob reads, from its environment, which CI job a command is part of.
+// Package cijob reads, from its environment, which CI job a command is part of,
+// and looks for signs that the command is on that job's own machine.
 package cijob
 
 import (
@@ -51,6 +52,8 @@ func (e environment) gitHub() *pb.CiJob {
 		Runner: e.text("RUNNER_NAME", maxName),
 		// On a re-run, GITHUB_ACTOR is still whoever started the first attempt.
 		Actor: cmp.Or(e.text("GITHUB_TRIGGERING_ACTOR", maxName), e.text("GITHUB_ACTOR", maxName)),
+
+		OnRunner: e.onGitHubRunner(thisMachine()),
 	}
 	if rest, found := strings.CutPrefix(e("GITHUB_REF"), "refs/pull/"); found {
 		request, _, _ := strings.Cut(rest, "/")
@@ -75,5 +78,6 @@ func (e environment) gitLab() *pb.CiJob {
 		PullRequest: number(e("CI_MERGE_REQUEST_IID"), 64),
 		Actor:       e.text("GITLAB_USER_LOGIN", maxName),
 		Url:         e.text("CI_JOB_URL", maxURL),
+		OnRunner:    e.onGitLabRunner(thisMachine()),
 	}
 }

@@ -64,7 +64,8 @@ func (m *mock) AnswerJob(question ledger.JobQuestion, job verdict.Job) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	status := &pb.RunStatus{StartTime: timestamppb.New(question.Start), EngineVerified: true}
-	m.proven, m.sentence = verdict.WeighJob(verdict.Run{Status: status, Trusted: true, Heard: question.Heard}, job)
+	info := &pb.RunInfo{CiJob: &pb.CiJob{OnRunner: true}}
+	m.proven, m.sentence = verdict.WeighJob(verdict.Run{Info: info, Status: status, Trusted: true, Heard: question.Heard}, job)
 }
 
 // epoch is where synctest's clock starts.
@@ -145,6 +146,7 @@ func TestGitHub(t *testing.T) {
 	}{
 		{"by ID", proof, byID, []object{ended}},
 		{"by runner, last in a large matrix", proof, byRunner, append(slices.Clone(matrix), ended)},
+		{"a success", "succeeded", byID, []object{ended.with(object{"conclusion": "success"})}},
 		{"only its siblings have ended", "has not ended", byRunner, append(slices.Clone(matrix), running)},
 		{"after another job on the same runner", "has not ended", byRunner, []object{ended.with(object{"id": 8, "started_at": ago(40), "completed_at": ago(30)}), running}},
 		{"two runners of one name", "several jobs", byRunner, []object{ended, running.with(object{"id": 8})}},
@@ -176,6 +178,7 @@ func TestGitLab(t *testing.T) {
 	}{
 		{proof, nil},
 		{proof, object{"status": "failed", "failure_reason": "script_failure", "finished_at": ago(0.5)}},
+		{"succeeded", object{"status": "success"}},
 		{"up to 1m", object{"finished_at": ago(1)}},
 		{"up to 7m", object{"status": "failed", "failure_reason": "stuck_or_timeout_failure"}},
 		{"has not ended", object{"status": "canceling"}},

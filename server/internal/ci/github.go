@@ -16,6 +16,8 @@ import (
 const (
 	jobsPerPage, maxJobs = 100, 2000
 	completed            = "completed"
+	// success is both systems' word.
+	success = "success"
 	// hostedGroup is the runner group that GitHub gives for its standard runners.
 	hostedGroup = "GitHub Actions"
 )
@@ -102,7 +104,7 @@ func (s *System) findGitHubJob(jobs []gitHubJob, reported *pb.CiJob, start, asOf
 		Discarded: job.hosted() || matches(s.DiscardedRunners, job.RunnerName) || matches(s.DiscardedGroups, job.GroupName),
 	}
 	if job.Status == completed {
-		answer.Outcome = cmp.Or(job.Conclusion, completed)
+		answer.Outcome, answer.Succeeded = cmp.Or(job.Conclusion, completed), job.Conclusion == success
 	}
 	if job.abandoned() {
 		answer.Linger = lingerAbandoned
@@ -135,7 +137,7 @@ func agree[T comparable](a, b T) bool {
 func (j gitHubJob) abandoned() bool {
 	if len(j.Steps) == 0 {
 		// An empty list says that no step was reported; an answer without one says nothing.
-		return j.Steps != nil && j.Conclusion != "success"
+		return j.Steps != nil && j.Conclusion != success
 	}
 	return j.Steps[len(j.Steps)-1].Conclusion == "skipped" ||
 		slices.ContainsFunc(j.Steps, func(step gitHubStep) bool { return step.Status != completed })

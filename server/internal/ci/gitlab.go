@@ -48,11 +48,11 @@ func (s *System) askGitLab(ctx context.Context, reported *pb.CiJob) (finder, err
 		return nil, errors.New("the job with that ID does not fit the run")
 	}
 	answer := verdict.Job{
-		Start: job.StartedAt, End: job.FinishedAt, AsOf: asOf,
+		Start: job.StartedAt, End: job.FinishedAt, AsOf: asOf, Succeeded: job.Status == success,
 		Discarded: job.Runner.hosted(s.WebURL) || matches(s.DiscardedRunners, job.Runner.name()),
 	}
 	switch {
-	case job.Status == "success", job.Status == "failed" && job.FailureReason == "script_failure":
+	case answer.Succeeded, job.Status == "failed" && job.FailureReason == "script_failure":
 		answer.Outcome, answer.Linger = job.Status, lingerReported
 	case job.Status == "canceled":
 		answer.Outcome, answer.Linger = job.Status, lingerCancelled

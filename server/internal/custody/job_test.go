@@ -16,7 +16,7 @@ import (
 func (s *scene) silentJob() (*witness, ledger.JobQuestion) {
 	w := s.witness(s.ana, apply, pb.ProcessState_PROCESS_STATE_RUNNING)
 	// The daemon shares this message, and is idle.
-	w.info.CiJob = &pb.CiJob{JobId: 1}
+	w.info.CiJob = &pb.CiJob{JobId: 1, OnRunner: true}
 	s.lock(w.info.GetWho(), apply)
 	w.showHolding()
 	w.change(func(status *pb.RunStatus) {

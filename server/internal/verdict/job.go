@@ -18,6 +18,8 @@ type Job struct {
 	Unknown string
 	// Outcome is the CI system's word for how the job ended. It is empty until then.
 	Outcome string
+	// Succeeded says that the outcome is a success.
+	Succeeded bool
 	// Start and End are zero where the CI system gives none.
 	Start, End time.Time
 	// AsOf is a time that had passed when the CI system answered.
@@ -54,6 +56,10 @@ func WeighJob(run Run, job Job) (vanished bool, sentence string) {
 		return false, "Its CI job has not ended."
 	case job.Start.IsZero() || job.End.IsZero() || start == nil || !job.Spans(start.AsTime()):
 		return false, "The CI job that it names is not known to have been running when it started, so that job's end proves nothing."
+	case !run.Info.GetCiJob().GetOnRunner():
+		return false, ended + ", but the run did not show that it is on the job's own machine, so it may go on elsewhere."
+	case job.Succeeded:
+		return false, "Its CI job succeeded, so the job did not wait for this run, which may go on elsewhere."
 	case run.Heard.After(job.Settles()):
 		return false, ended + ", but the run was heard well after that, so it has outlived the job."
 	case !job.Discarded:

@@ -8,7 +8,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-func inCI(r *Run) { r.Info.CiJob, r.Heard = &pb.CiJob{}, now.Add(-time.Minute) }
+func inCI(r *Run) { r.Info.CiJob, r.Heard = &pb.CiJob{OnRunner: true}, now.Add(-time.Minute) }
 func vanished(r *Run) {
 	r.Vanished, r.JobEvidence, r.ReadAt = true, "Its CI job has ended.", NothingLeft
 }
@@ -21,6 +21,8 @@ func TestWeighJob(t *testing.T) {
 		{"everything holds", "discarded after each job.", nil},
 		{"no answer", "answers 500", func(_ *Run, j *Job) { j.Unknown = "it answers 500" }},
 		{"still running", "has not ended", func(_ *Run, j *Job) { j.Outcome = "" }},
+		{"inherited variables, or an older client", "own machine", func(r *Run, _ *Job) { r.Info.CiJob.OnRunner = false }},
+		{"a job that succeeded", "succeeded", func(_ *Run, j *Job) { j.Outcome, j.Succeeded = "success", true }},
 		{"a runner that stays", "not known to be discarded", func(_ *Run, j *Job) { j.Discarded = false }},
 		{"began after the run", "when it started", func(_ *Run, j *Job) { j.Start = start.Add(3 * time.Second) }},
 		{"ended before the run", "when it started", func(_ *Run, j *Job) { j.End = start.Add(-3 * time.Second) }},
