@@ -14,7 +14,7 @@ func TestAzure(t *testing.T) {
 		server.Container(t, name)
 		container := "azurerm://" + azurerig.Account + "/" + name
 		m := newTeam(t, engine, site{
-			Source: watch(container, "endpoint: "+server.Endpoint()), DaemonEnv: []string{"ARM_ACCESS_KEY=" + azurerig.Key},
+			Source: watch(container, "endpoint: "+server.Endpoint(), "aliases: ["+cloud.MetadataHost()+"]"), DaemonEnv: []string{"ARM_ACCESS_KEY=" + azurerig.Key},
 			Backend: cloud.Backend(name, "team/app.tfstate"), Env: cloud.Env, Workspace: "staging", State: container + "/team/app.tfstateenv:staging",
 		})
 		m.crashStrandsLock()
