@@ -67,7 +67,7 @@ func bareCost(b *testing.B, flags ...string) cost {
 	server.Await("\n")
 	c := &crowd{b: b, address: strings.TrimSpace(server.Output()), staticWindows: len(flags) > 0}
 	c.join(func(conn *grpc.ClientConn, key string) error {
-		scripted.StartWitness(b.Context(), conn, scripted.Holding(key, scripted.NewLock()))
+		scripted.StartWitness(b.Context(), conn, scripted.Holding(rig.S3{}, key, scripted.NewLock()))
 		return nil
 	})
 	return c.measure(server.PID)
@@ -82,7 +82,7 @@ func daemonCost(b *testing.B) cost {
 	c.join(func(conn *grpc.ClientConn, key string) error {
 		lock := scripted.NewLock()
 		bucket.Lock(b, key, lock)
-		scripted.StartWitness(ctx, conn, scripted.Holding(key, lock))
+		scripted.StartWitness(ctx, conn, scripted.Holding(s.S3, key, lock))
 		return nil
 	})
 	rig.Eventually(b, "every lock is bound", func() bool {

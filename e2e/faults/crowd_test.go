@@ -67,7 +67,7 @@ func TestACrowdReconnectsWithNoFalseSilence(t *testing.T) {
 		conns = append(conns, conn)
 		key, lock := fmt.Sprint("state", i), scripted.NewLock()
 		s.bucket.Lock(t, key, lock)
-		scripted.StartWitness(t.Context(), conn, scripted.Holding(key, lock))
+		scripted.StartWitness(t.Context(), conn, scripted.Holding(s.S3, key, lock))
 	}
 	s.awaitCrowd(t, time.Time{})
 

@@ -75,7 +75,7 @@ func (s *scene) liveRun(t *testing.T, key string) (*scripted.Witness, *pb.Lock) 
 	t.Helper()
 	file := scripted.NewLock()
 	s.bucket.Lock(t, key, file)
-	w := scripted.StartWitness(t.Context(), s.Admin.Conn, scripted.Holding(key, file))
+	w := scripted.StartWitness(t.Context(), s.Admin.Conn, scripted.Holding(s.S3, key, file))
 	return w, s.awaitBound(t, key, file)
 }
 

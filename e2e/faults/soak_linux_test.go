@@ -42,7 +42,7 @@ type office struct {
 func (o *office) reconnect(t *testing.T, key string) {
 	lock := scripted.NewLock()
 	o.bucket.Lock(t, key, lock)
-	first := scripted.Holding(key, lock)
+	first := scripted.Holding(o.S3, key, lock)
 	conn, err := client.Dial(o.URL, o.Admin.Token)
 	rig.Must(t, err)
 	w := scripted.StartWitness(t.Context(), conn, first)
@@ -60,7 +60,7 @@ func (o *office) ping(t *testing.T, key string) {
 	lock := scripted.NewLock()
 	lock.Who = "ana@laptop"
 	o.bucket.Lock(t, key, lock)
-	w := scripted.StartWitness(t.Context(), o.ana.Conn, scripted.Holding(key, lock))
+	w := scripted.StartWitness(t.Context(), o.ana.Conn, scripted.Holding(o.S3, key, lock))
 	o.awaitBound(t, key, lock)
 	w.Die()
 	w.QuitOnceStored(t)

@@ -102,7 +102,7 @@ func TestKillDuringAReleaseSparesTheSuccessor(t *testing.T) {
 			s.bucket.Unlock(t, key)
 			next := scripted.NewLock()
 			s.bucket.Lock(t, key, next)
-			successor := scripted.StartWitness(t.Context(), s.Admin.Conn, scripted.Holding(key, next))
+			successor := scripted.StartWitness(t.Context(), s.Admin.Conn, scripted.Holding(s.S3, key, next))
 			s.comeBack()
 			s.await(t, key, "the successor's", func(lock *pb.Lock) bool {
 				return lock.GetId() == next.ID && lock.GetBound() && lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE

@@ -27,7 +27,7 @@ func (s *scene) deafStream(t *testing.T, key string) (pb.RunService_ReportRunCli
 	rig.Must(t, err)
 	lock := scripted.NewLock()
 	s.bucket.Lock(t, key, lock)
-	first := scripted.Holding(key, lock)
+	first := scripted.Holding(s.S3, key, lock)
 	rig.Must(t, stream.Send(first))
 	return stream, proto.CloneOf(first.GetStatus())
 }
@@ -41,7 +41,7 @@ func (s *scene) awaitSequence(t *testing.T, key string, sequence uint32) {
 // on another state through its death and release.
 func (s *scene) wantOthersServed(t *testing.T, busyKey string) {
 	t.Helper()
-	first := scripted.Holding(busyKey, scripted.NewLock())
+	first := scripted.Holding(s.S3, busyKey, scripted.NewLock())
 	first.Status.Holding, first.Status.FirstHoldingTime, first.Status.Blocked = false, nil, true
 	waiter := scripted.StartWitness(t.Context(), s.Admin.Conn, first)
 	rig.Eventually(t, "the waiter is acknowledged", waiter.Acknowledged)

@@ -117,8 +117,15 @@ func TestAUserSeesWhatWasFrozen(t *testing.T) {
 		ana.Run("whoami").Want(0, "ana", "member")
 		ana.Run("recover", stage.State("killed")).Want(0, "ana@laptop", "terraform_data.quick  id=", "terraform_data.slow")
 
-		// The proof of the death, and ana's right to act on it, have both been kept.
-		dead := s.Admin.AwaitVerdict(stage.State("dead"), pb.Verdict_VERDICT_DEAD)
-		ana.Run("unlock", dead.GetId(), "--reason", "it is still dead", "--yes").Want(0)
+		// The death and ana's ownership have both been kept. The first release did not look for rivals, so its deaths are no proof.
+		lock := s.Admin.Lock(stage.State("dead"))
+		if !lock.GetBound() || lock.GetOwner() != "ana" || lock.GetRun().GetStatus().GetExitSignal() != 9 {
+			t.Errorf("the lock is %v", lock)
+		}
+		status := 0
+		if filepath.Base(frozen) == "v1" {
+			status = 3
+		}
+		ana.Run("unlock", lock.GetId(), "--reason", "it is still dead", "--yes").Want(status)
 	}
 }

@@ -82,7 +82,7 @@ func freezeStore(t *testing.T, dir string) {
 	for _, key := range []string{"released", "dead"} {
 		lock := scripted.NewLock()
 		bucket.Lock(t, key, lock)
-		w := scripted.StartWitness(t.Context(), ana.Conn, scripted.Holding(key, lock))
+		w := scripted.StartWitness(t.Context(), ana.Conn, scripted.Holding(s.S3, key, lock))
 		s.Admin.AwaitBound(stage.State(key))
 		w.Change(func(status *pb.RunStatus) {
 			status.Phase, status.StateMayBeIncomplete = pb.Phase_PHASE_APPLYING, true
@@ -146,6 +146,7 @@ func freezeJournal(t *testing.T, dir string) {
 			// A value in capitals is an enum's.
 			text = regexp.MustCompile(`"`+field+`": ?"[^"A-Z][^"]*"`).ReplaceAllLiteralString(text, fmt.Sprintf("%q:%q", field, madeUp))
 		}
+		text = regexp.MustCompile(`"hardware":\[.*?\]`).ReplaceAllLiteralString(text, `"hardware":["a-card"]`)
 		rig.WriteFile(t, filepath.Join(dir, filepath.Base(path)), text)
 	}
 }

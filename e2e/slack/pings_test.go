@@ -105,7 +105,9 @@ func TestThatsMeGivesNothingUntilAnAdminConfirms(t *testing.T) {
 		claimed := w.WaitMessage(channel, "@"+newcomer+" says", "[ Confirm ]")
 		w.press(raj, claimed, "confirm_claim", "has the role approver")
 		w.press(boss, claimed, "confirm_claim", "Confirmed")
-		w.Click(newcomer, w.WaitMessage(newcomer, "ubuntu@jump", "[ Unlock ]"), "unlock")
+		// As its owner she can now be the second person for a member's request.
+		w.Person("kim", "member").Run("unlock", stage.State("prod/db"), "--reason", "stuck", "--yes").Want(3)
+		w.Click(newcomer, w.WaitMessage(newcomer, "ubuntu@jump", "[ Approve ]"), "approve")
 		w.WaitMessage(channel, "Released by noor")
 		if listed := w.Admin.Run("people").Want(0, "noor").Stdout; strings.Contains(listed, "NOBODY") || strings.Contains(listed, "noor@*") {
 			t.Errorf("tfwho people shows:\n%s", listed)

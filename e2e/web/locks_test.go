@@ -27,12 +27,12 @@ func TestADeathShowsLiveAndIsReleasedByKeyboard(t *testing.T) {
 	b.press(row(lock), "Stop run")
 	b.enter("dialog [name=reason]", "wrong branch")
 	b.press("dialog", "Stop run")
-	rig.Eventually(t, "the run is told to stop", func() bool { return apply.stopped.Load() != nil })
-	if stop := apply.stopped.Load(); stop.GetKill() || !strings.Contains(stop.GetExplanation(), "wrong branch") {
+	rig.Eventually(t, "the run is told to stop", func() bool { return apply.Stop() != nil })
+	if stop := apply.Stop(); stop.GetKill() || !strings.Contains(stop.GetExplanation(), "wrong branch") {
 		t.Errorf("the run was told: %v", stop)
 	}
 
-	apply.die()
+	die(apply)
 	b.await(".lock:first-child", "Dead", "prod/db")
 	b.press(row(lock), "prod/db")
 	b.await(".timeline", "Lock taken", "Dead", "Still held")

@@ -63,11 +63,11 @@ func exampleMonth() (events []*pb.Event) {
 func (s *scene) exampleLocks() *pb.Lock {
 	ana, bo, mei := s.Person("ana", "member"), s.Person("bo", "member"), s.Person("mei", "member")
 	if *screenshots != "" {
-		s.apply(mei, s.lock("prod/network", "mei@thinkpad", 26*time.Minute), "peer-eu-vpc").vanish()
+		s.apply(mei, s.lock("prod/network", "mei@thinkpad", 26*time.Minute), "peer-eu-vpc").Quit()
 		defer s.Admin.AwaitVerdict(state("prod/network"), pb.Verdict_VERDICT_SILENT)
 	}
 	dead := s.lock("prod/db", "ana@mbp", 41*time.Minute)
-	s.apply(ana, dead, "resize-replica", "aws_db_instance.replica").die()
+	die(s.apply(ana, dead, "resize-replica", "aws_db_instance.replica"))
 	s.Admin.AwaitVerdict(dead.GetState(), pb.Verdict_VERDICT_DEAD)
 	s.apply(bo, s.lock("prod/platform", "bo@x1", 3*time.Minute), "main", "aws_ecs_service.api", "aws_lb_listener.https")
 	bo.Run("unlock", s.lock("staging/app", "runner@ci-7f3a", 190*time.Minute).GetId(), "--reason", "Its CI job was cancelled", "--yes").Want(3)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -13,12 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
+	"github.com/tfwho/tfwho/e2e/internal/scripted"
 	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -107,75 +104,21 @@ func (s *scene) locked(name string) bool {
 	return found
 }
 
-// run stands in for a witness.
-type run struct {
-	t *testing.T
-	// vanish cuts the stream without a last word.
-	vanish  func()
-	stopped atomic.Pointer[pb.Stop]
-
-	mu     sync.Mutex
-	stream pb.RunService_ReportRunClient
-	status *pb.RunStatus
-}
-
 // apply reports an apply that holds lock, at its prompt unless resources are in flight.
-func (s *scene) apply(person stage.Person, lock *pb.Lock, branch string, inFlight ...string) *run {
+func (s *scene) apply(person stage.Person, lock *pb.Lock, branch string, inFlight ...string) *scripted.Witness {
 	s.t.Helper()
-	ctx, vanish := context.WithCancel(s.t.Context())
-	stream, err := pb.NewRunServiceClient(person.Conn).ReportRun(ctx)
-	rig.Must(s.t, err)
-	created := lock.GetCreateTime().AsTime()
-	r := &run{t: s.t, vanish: vanish, stream: stream, status: &pb.RunStatus{
-		Sequence: 1, Process: pb.ProcessState_PROCESS_STATE_RUNNING, Phase: pb.Phase_PHASE_PROMPT, Holding: true, EngineVerified: true,
-		StartTime: timestamppb.New(created.Add(-time.Second)), FirstHoldingTime: timestamppb.New(created.Add(time.Second)),
-	}}
-	if len(inFlight) > 0 {
-		r.status.Phase, r.status.Resources = pb.Phase_PHASE_APPLYING, &pb.Resources{InFlight: inFlight, InFlightCount: int32(len(inFlight))}
+	first := scripted.Holding(s.S3, "", scripted.Lock{Who: lock.GetWho(), Operation: lock.GetOperation(), Created: lock.GetCreateTime().AsTime()})
+	first.Info.State, first.Info.Directory = lock.GetState(), "/home/"+person.Name+"/infra"
+	first.Info.GitBranch, first.Info.GitCommit = branch, "4f9c2d71b8e0"
+	if first.Status.Phase = pb.Phase_PHASE_PROMPT; len(inFlight) > 0 {
+		first.Status.Phase, first.Status.Resources = pb.Phase_PHASE_APPLYING, &pb.Resources{InFlight: inFlight, InFlightCount: int32(len(inFlight))}
 	}
-	rig.Must(s.t, stream.Send(&pb.ReportRunRequest{Status: r.status, Info: &pb.RunInfo{
-		Id: rand.Text(), State: lock.GetState(), Engine: pb.Engine_ENGINE_TERRAFORM, Subcommand: "apply", Who: lock.GetWho(),
-		Operation: lock.GetOperation(), LockKinds: []pb.LockKind{pb.LockKind_LOCK_KIND_S3_FILE},
-		Directory: "/home/" + person.Name + "/infra", GitBranch: branch, GitCommit: "4f9c2d71b8e0",
-	}}))
-	go r.listen()
-	go func() {
-		for r.send(&pb.ReportRunRequest{}) == nil {
-			time.Sleep(2 * time.Second)
-		}
-	}()
+	witness := scripted.StartWitness(s.t.Context(), person.Conn, first)
 	s.Admin.AwaitBound(lock.GetState())
-	return r
+	return witness
 }
 
-func (r *run) listen() {
-	for {
-		message, err := r.stream.Recv()
-		if err != nil {
-			return
-		}
-		if stop := message.GetStop(); stop != nil {
-			r.stopped.Store(stop)
-		}
-		if probe := message.GetProbe(); probe != nil {
-			// A broken stream shows in the next Recv.
-			_ = r.send(&pb.ReportRunRequest{ConfirmedProbe: probe.GetNonce()})
-		}
-	}
-}
-
-func (r *run) send(message *pb.ReportRunRequest) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	message.Status = r.status
-	return r.stream.Send(message)
-}
-
-func (r *run) die() {
-	r.mu.Lock()
-	r.status.Sequence++
-	r.status.Process, r.status.ExitSignal, r.status.NothingLeft = pb.ProcessState_PROCESS_STATE_EXITED, 9, true
-	r.status.StateMayBeIncomplete = r.status.GetPhase() == pb.Phase_PHASE_APPLYING
-	r.mu.Unlock()
-	rig.Must(r.t, r.send(&pb.ReportRunRequest{}))
+func die(run *scripted.Witness) {
+	run.Change(func(status *pb.RunStatus) { status.StateMayBeIncomplete = status.GetPhase() == pb.Phase_PHASE_APPLYING })
+	run.Die()
 }

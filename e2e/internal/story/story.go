@@ -141,11 +141,11 @@ func (s *Story) killAndClick(apply *stage.Process, lock *pb.Lock) {
 }
 
 func (s *Story) approveUnknownLock() {
-	s.say("5. An apply that ran without tfwho is killed. Nothing proves that, so it takes two people.")
+	s.say("5. An apply that ran without tfwho is killed. Only a look by ana could show that, so ben needs a second person.")
 	lock := s.strandUnwrapped()
 	s.run(s.Ben, "locks").Want(0, "UNKNOWN", lock.GetId())
 	s.run(s.Ben, "unlock", lock.GetId(), "--reason", "ana's laptop crashed", "--yes").Want(3, "awaits approval")
-	s.Ben.Run("approve", lock.GetId(), "--yes").Want(4, "not an approver")
+	s.Ben.Run("approve", lock.GetId(), "--yes").Want(4, "your own request")
 	s.wantStored(lock.GetId())
 	s.run(s.Raj, "approve", lock.GetId(), "--yes").Want(0, "Released")
 	s.wantStored("")
