@@ -52,6 +52,7 @@ func (c Command) store(kind pb.LockKind, b backend, address string) (_ stateaddr
 		return "", c.locksAtItsAddress(s, address)
 	case pb.LockKind_LOCK_KIND_LOCAL:
 		return "", true
+	case pb.LockKind_LOCK_KIND_UNSPECIFIED:
 	}
 	return "", false
 }
