@@ -94,11 +94,11 @@ func (s *session) findLock(ctx context.Context, args []string) (*pb.Lock, error)
 	if err != nil {
 		return nil, err
 	}
-	var stores []*pb.Store
+	var here target.State
 	if len(args) == 0 {
-		stores = storesHere()
+		here, _ = target.StateHere(".", os.Environ())
 	}
-	list, err := s.listLocks(ctx, ref, stores...)
+	list, err := s.listLocks(ctx, ref, here.Stores...)
 	if err != nil {
 		return nil, err
 	}
@@ -130,13 +130,6 @@ func lockRef(args []string) (string, error) {
 		return "", fmt.Errorf("cannot tell which state this directory uses: %w\n\nName the lock instead. See: tfwho locks", err)
 	}
 	return state, nil
-}
-
-// storesHere returns where this directory keeps its locks, as far as that is known.
-func storesHere() []*pb.Store {
-	dir, _ := os.Getwd()
-	state, _ := target.Parse(dir, []string{"plan"}, os.Environ()).State()
-	return state.Stores
 }
 
 func noLock(ref string, list *pb.ListLocksResponse) error {

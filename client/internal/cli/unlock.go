@@ -32,7 +32,7 @@ func unlockCommand(s *session) *cobra.Command {
 			}
 			request.Name = lock.GetName()
 			// The daemon words the refusal of a live lock, and no question need come first.
-			willBeRefused := plain.InUse(lock) && !request.GetOverride()
+			willBeRefused := plain.InUse(lock) && !request.GetOverride() || lock.GetUnreleasable() != ""
 			if willBeRefused || !s.yes {
 				request.SeenVerdict = lock.GetVerdict()
 			}

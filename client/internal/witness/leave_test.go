@@ -10,6 +10,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/daemon"
 	"github.com/tfwho/tfwho/client/internal/journal"
 	"github.com/tfwho/tfwho/client/internal/phase"
+	"github.com/tfwho/tfwho/client/internal/proc"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -17,7 +18,7 @@ func TestAWitnessOfLeftoversOutlastsADaemonRestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &witness{
 			subject: &subject{view: &view{}, started: &started{}, exit: &phase.Exit{Signal: 9}},
-			entry:   &journal.Writer{}, link: newLink(daemon.Settings{Token: "token"}, nil),
+			entry:   &journal.Writer{}, link: newLink(daemon.Settings{Token: "token"}, nil, proc.Machine{}),
 			status: &pb.RunStatus{Sequence: 1}, reportedAt: time.Now(), endSequence: 1, stored: 1,
 		}
 		leavesAfter := func(span time.Duration, contact Contact) bool {

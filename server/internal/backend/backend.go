@@ -75,6 +75,8 @@ type Lock struct {
 	RunID string `json:"runId,omitempty"`
 	// Connected says that it is a live connection of its holder's, which a release cuts.
 	Connected bool `json:"connected,omitempty"`
+	// Unreleasable says why Release can never remove it, and what to do instead.
+	Unreleasable string `json:"unreleasable,omitempty"`
 	// Remark is a sentence on what else the backend knows of the holder.
 	Remark string `json:"remark,omitempty"`
 	// Place is its backend's. The daemon fills it in.

@@ -130,6 +130,10 @@ func (l *Ledger) Watch(sources Sources, now time.Time) {
 	for _, k := range slices.Clone(l.locks) {
 		if !slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return sources[part.Slot()].Name != "" }) {
 			l.end(k, &pb.LockEnd{Unwatched: true}, now)
+			if k.Hold != nil {
+				// It may turn up again, in a source with another name, and must still expire.
+				l.holding = &holdIntent{Hold: wireOf(k.Hold), Info: k.Info}
+			}
 		}
 	}
 	l.sources, l.failed = sources, nil

@@ -164,7 +164,10 @@ func (l *Ledger) refresh(k, seen *lock) {
 		k.Info, k.Unreadable = seen.Info, ""
 		l.changed()
 	}
-	if !slices.EqualFunc(k.parts, seen.parts, samePart) || k.connected() != seen.connected() {
+	unchanged := func(a, b backend.Lock) bool {
+		return samePart(a, b) && a.Connected == b.Connected && a.Unreleasable == b.Unreleasable
+	}
+	if !slices.EqualFunc(k.parts, seen.parts, unchanged) {
 		k.setParts(seen.parts)
 		l.changed()
 	}

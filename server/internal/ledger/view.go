@@ -61,6 +61,9 @@ func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock 
 		Verdict: finding.Verdict, Evidence: finding.Evidence(), Bound: finding.Bound, AwaitingRead: finding.AwaitingRead,
 		Stale: l.stale(k), Preexisting: k.preexisting, Request: k.request, Waiters: k.waiters, Snooze: k.snooze,
 	}
+	for _, part := range k.parts {
+		view.Unreleasable = cmp.Or(view.Unreleasable, part.Unreleasable)
+	}
 	view.Who, view.Operation = l.whoAndOperation(k)
 	if view.Owner = l.owner(k); view.Owner == "" && finding.Look != nil {
 		view.Owner = finding.Look.Person

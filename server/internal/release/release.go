@@ -73,6 +73,8 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 	switch {
 	case c.needsOverride() && !override:
 		return 0, c.inUse()
+	case c.Lock.GetUnreleasable() != "":
+		return 0, fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: its backend allows no safe release\n\n%s", c.Lock.GetUnreleasable())
 	case override && !person.Has(auth.Administer):
 		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
@@ -128,7 +130,7 @@ func (c Case) HoldsBackForce(person auth.Person) bool {
 	switch verdict := c.Lock.GetVerdict(); {
 	case verdict == pb.Verdict_VERDICT_ALIVE || verdict == pb.Verdict_VERDICT_LINGERING:
 		return true
-	case c.Rules.ReadOnly || c.Lock.GetStale():
+	case c.Rules.ReadOnly || c.Lock.GetStale() || c.Lock.GetUnreleasable() != "":
 		return false
 	default:
 		return !person.Has(auth.ActOnLocks) || c.needsOverride() || !c.mayReleaseAlone(person) && !c.mayAnswerOwn(person)
@@ -222,7 +224,7 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 		return nil
 	}
 	requested := c.Lock.GetRequest() != nil
-	releasable := !c.Rules.ReadOnly && !c.needsOverride()
+	releasable := !c.Rules.ReadOnly && !c.needsOverride() && c.Lock.GetUnreleasable() == ""
 	var actions []pb.Action
 	offer := func(action pb.Action, allowed bool) {
 		if allowed {

@@ -15,6 +15,8 @@ type job struct {
 	discarded  bool
 	// misnamed says that the run reports a job that ended long ago, not this one.
 	misnamed bool
+	// succeeded says that the job did not wait for the run, which has left its machine.
+	succeeded bool
 	// inherited says that the run has the job's variables, and is on another machine.
 	inherited bool
 	// cutOff says that its machine cannot reach the daemon, and destroyed that it is gone.
@@ -24,8 +26,9 @@ type job struct {
 func (w *world) inCI() {
 	// The proof takes many steps, which a wilder world would rarely leave time for.
 	w.impatience, w.lag, w.violence = pick(w, 0, 0, 10), pick(w, 0, 0, 50), pick(w, 0, 10, 30)
+	w.takeover = false
 	for _, r := range w.runs {
-		r.job = &job{start: w.now, discarded: w.chance(75), misnamed: w.chance(10) || w.flaw == anyJobWillDo, inherited: w.chance(15)}
+		r.job = &job{start: w.now, discarded: w.chance(75), misnamed: w.chance(10) || w.flaw == anyJobWillDo, inherited: w.chance(15), succeeded: w.chance(10)}
 	}
 }
 
@@ -74,7 +77,7 @@ func (w *world) discardMachines() {
 }
 
 func (w *world) destroy(r *run) {
-	if !r.job.inherited {
+	if !r.job.inherited && !r.job.succeeded {
 		r.job.destroyed, r.step, r.leftovers = true, exited, false
 	}
 }
@@ -93,7 +96,7 @@ func (w *world) answer(j *job) verdict.Job {
 		answer.Linger = 0
 	}
 	if !answer.End.IsZero() {
-		answer.Outcome = "cancelled"
+		answer.Outcome, answer.Succeeded = "ended", j.succeeded && w.flaw != successWillDo
 	}
 	return answer
 }

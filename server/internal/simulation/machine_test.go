@@ -58,7 +58,7 @@ func (w *world) locate(r *run) {
 	case roll < 60 && w.sharing:
 		r.machine = w.machines[2]
 	}
-	r.who = r.machine.account + "@" + r.machine.host
+	r.engineOn, r.who = r.machine, r.machine.account+"@"+r.machine.host
 }
 
 func (w *world) describe(m *machine, place string) *pb.Machine {
@@ -71,7 +71,7 @@ func (w *world) describe(m *machine, place string) *pb.Machine {
 
 // sees reports whether a look from a place on a machine can find the run's processes.
 func sees(m *machine, place string, r *run) bool {
-	return m == r.machine && (place == onHost || place == r.place)
+	return m == r.engineOn && (place == onHost || place == r.place)
 }
 
 // look is what the real one would find.
@@ -148,8 +148,10 @@ func (w *world) cutPower(m *machine) {
 	}
 	for _, r := range w.runs {
 		if r.machine == m && r.step != unstarted {
-			r.powerCut, r.killed = !r.witness.latest.GetNothingLeft(), r.killed || r.step != exited
-			r.step, r.leftovers, r.witness.dead = exited, false, true
+			r.powerCut, r.launcherKilled, r.witness.dead = !r.witness.latest.GetNothingLeft(), r.launcher, true
+		}
+		if r.engineOn == m && r.step != unstarted {
+			r.step, r.killed, r.leftovers = exited, r.killed || r.step != exited, false
 		}
 	}
 	w.now = w.now.Add(pick(w, 3*time.Second, time.Minute))

@@ -29,7 +29,8 @@ const (
 type run struct {
 	id, who, operation string
 	skew               time.Duration
-	machine            *machine
+	// engineOn differs from machine where a launcher has started the engine on a twin.
+	machine, engineOn *machine
 	// place is the PID namespace in which it runs.
 	place string
 	pid   int32
@@ -87,7 +88,7 @@ func (w *world) advance(r *run) {
 		if r.showsHolding = w.chance(80); r.showsHolding && r.firstLine.IsZero() {
 			r.firstLine = w.now
 		}
-		if w.chance(12) && (r.job == nil || w.chance(30)) {
+		if w.chance(12) && (r.job == nil && !w.takeover || w.chance(30)) {
 			r.step, r.showsHolding = finishing, false
 		}
 	case finishing:

@@ -86,6 +86,7 @@ const (
 	lingerIgnored        flaw = "the machine is gone the moment its job ends"
 	anyJobWillDo         flaw = "the job need not have been running when the run started"
 	variablesWillDo      flaw = "a job's variables show that the run is on its machine"
+	successWillDo        flaw = "the job may have succeeded"
 )
 
 // Each search starts at a seed that has shown the fault, which keeps it quick.
@@ -97,7 +98,7 @@ var (
 		anyoneMayLook: 0, noReadBeforeLook: 0, noReadAfterLook: 0, runsIgnored: 0, containerSeesAll: 0,
 		twinsIgnored: 0, commonNamesAllowed: 0, hardwareNotChecked: 0, foldersNeverChange: 0, startTimeWillDo: 0,
 	}
-	ciFlaws = map[flaw]uint64{everyRunnerDiscarded: 0, lingerIgnored: 0, anyJobWillDo: 0, variablesWillDo: 0}
+	ciFlaws = map[flaw]uint64{everyRunnerDiscarded: 0, lingerIgnored: 0, anyJobWillDo: 0, variablesWillDo: 0, successWillDo: 0}
 )
 
 func TestEachConditionIsNeeded(t *testing.T) {
@@ -106,6 +107,7 @@ func TestEachConditionIsNeeded(t *testing.T) {
 	search := func(flaws map[flaw]uint64, inCI bool) {
 		for flaw, first := range flaws {
 			t.Run(string(flaw), func(t *testing.T) {
+				t.Parallel()
 				for seed := first; seed < first+patience; seed++ {
 					// Where a look would catch the fault, only a machine that it cannot see shows it.
 					w := newWorld(t, db, seed, flaw, true)
@@ -113,7 +115,7 @@ func TestEachConditionIsNeeded(t *testing.T) {
 						w.inCI()
 					}
 					if wrong := w.play(tally{}); wrong != "" {
-						t.Logf("seed %d: %s", seed, wrong)
+						t.Logf("%s, seed %d: %s", flaw, seed, wrong)
 						return
 					}
 				}

@@ -64,13 +64,13 @@ func (w *world) remainder(view *pb.Lock, holder *run) outcome {
 	switch {
 	case !w.sharing:
 	case view.GetVerdict() == pb.Verdict_VERDICT_ABANDONED:
-		if !w.daemon.heard[holder.machine] && !holder.machine.commonName {
+		if !w.daemon.heard[holder.engineOn] && !holder.machine.commonName {
 			return wrongAbandonedOnATwin
 		}
 	default:
 		blamed := w.runs[slices.IndexFunc(w.runs, func(r *run) bool { return r.id == view.GetRun().GetInfo().GetId() })]
 		own := blamed.lock
-		removedAtOnce := own != nil && !own.removed.IsZero() && own.removed.Sub(own.made) <= 2*time.Second
+		removedAtOnce := own != nil && !own.removed.IsZero() && own.removed.Sub(own.made) <= 2*time.Second && !holder.created.After(blamed.firstLine)
 		// A CI system's word comes with no look, and its runner is a machine of its own.
 		unseen := !sees(blamed.machine, blamed.place, holder) || view.GetRun().GetVanished()
 		if blamed != holder && blamed.who == holder.who && unseen && removedAtOnce {

@@ -29,6 +29,8 @@ type world struct {
 	// These vary by schedule, since some faults need a calm world and some a wild one.
 	impatience, lag, violence int
 
+	// takeover says that its mishaps lead towards a waiter getting a wrapped run's lock.
+	takeover bool
 	// calmUntil spares some schedules' runs until they are well under way.
 	calmUntil time.Time
 
@@ -59,6 +61,9 @@ func newWorld(t *testing.T, db *store.Store, seed uint64, flaw flaw, sharing boo
 	w.addMachines()
 	for i := range 2 + w.random.IntN(3) {
 		w.runs = append(w.runs, w.newRun(i))
+	}
+	if w.chance(25) {
+		w.aimAtTakeover()
 	}
 	register, err := machines.Open(db)
 	rig.Must(t, err)
@@ -99,6 +104,9 @@ func (w *world) newRun(i int) *run {
 		odd := w.random.IntN(10)
 		r.unlocked, r.launcher, r.forger = odd == 0, odd == 1, odd == 2
 	}
+	if r.launcher && w.sharing && r.machine == w.machines[0] && w.chance(50) {
+		r.engineOn, r.place = w.machines[2], onHost
+	}
 	return r
 }
 
@@ -134,6 +142,9 @@ func (w *world) step() bool {
 	case roll < 905:
 		w.stepLooks()
 	case !w.chance(w.violence), w.now.Before(w.calmUntil):
+	case w.takeover && w.chance(75):
+		w.takeoverMishap()
+		return true
 	default:
 		w.mishap(r)
 		return true
@@ -163,11 +174,45 @@ func (w *world) mishap(r *run) {
 		w.now = w.now.Add(pick(w, time.Second, 3*time.Second, 25*time.Second))
 		w.daemon.ledger.Settle(w.now)
 	case roll < 86:
-		for _, s := range slices.Clone(w.streams) {
-			w.cut(s)
-		}
-		w.daemon.start()
+		w.restartDaemon()
 	case w.lock != nil:
+		w.lock.removed, w.lock = w.now, nil
+	}
+}
+
+func (w *world) restartDaemon() {
+	for _, s := range slices.Clone(w.streams) {
+		w.cut(s)
+	}
+	w.daemon.start()
+}
+
+// aimAtTakeover leaves a wrapped run and an unwrapped waiter with its Who. Most
+// wrong verdicts need one to take over the other's lock, which chance alone seldom brings about.
+func (w *world) aimAtTakeover() {
+	plain := func(r *run, on *machine) *run {
+		return &run{id: r.id, pid: r.pid, operation: "OperationTypeApply", who: on.account + "@" + on.host, machine: on, engineOn: on, place: onHost, waits: true}
+	}
+	victim, waiter := plain(w.runs[0], w.machines[0]), plain(w.runs[1], w.machines[0])
+	if victim.wrapped = true; w.sharing {
+		waiter = plain(waiter, w.machines[2])
+	}
+	w.runs, w.takeover, w.violence, w.calmUntil = []*run{victim, waiter}, true, 100, time.Time{}
+}
+
+func (w *world) takeoverMishap() {
+	victim := w.runs[0]
+	switch roll := w.random.IntN(100); {
+	case w.lock == nil || victim.lock == nil:
+	case roll < 15:
+		w.restartDaemon()
+	case w.lock != victim.lock:
+		if roll < 30 {
+			w.kill(victim)
+		}
+	case roll < 45:
+		w.now = w.now.Add(3 * time.Second)
+	case roll < 90:
 		w.lock.removed, w.lock = w.now, nil
 	}
 }

@@ -109,6 +109,8 @@ func (r *Root) Read(ctx context.Context, state string) (backend.Lock, error) {
 	return lock, err
 }
 
+const heldByAProcess = "a local state is locked by a running process, and is free as soon as that ends; stop the run instead"
+
 // find asks the kernel. The info file proves nothing: a killed run leaves it.
 func (r *Root) find(file string) (backend.Lock, error) {
 	r.mu.Lock()
@@ -130,7 +132,7 @@ func (r *Root) find(file string) (backend.Lock, error) {
 	}
 	lock := backend.Lock{
 		State: stateaddr.File(r.hostname, file), Kind: r.Kind(), Version: backend.Version(fmt.Sprint(pid, " ", info.ID)), Info: info,
-		Remark: fmt.Sprintf("The system frees it when %s ends.", r.process(pid)),
+		Remark: fmt.Sprintf("The system frees it when %s ends.", r.process(pid)), Unreleasable: heldByAProcess,
 	}
 	if unreadable != nil {
 		lock.Unreadable = unreadable.Error()
@@ -163,5 +165,5 @@ func readInfo(path string) (backend.Info, error) {
 
 // Release implements backend.Backend.
 func (*Root) Release(context.Context, backend.Lock) error {
-	return backend.Unsupported("a local state is locked by a running process, and is free as soon as that ends; stop the run instead")
+	return backend.Unsupported(heldByAProcess)
 }
