@@ -3,7 +3,10 @@
 // recognise counts against holding, never for it.
 package phase
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Kind says what a piece of output means.
 type Kind int
@@ -43,9 +46,22 @@ const (
 	SaveError
 	// ProviderLost: a provider died, and with it what it was creating.
 	ProviderLost
-	// Gap: some output was lost or could not be read.
+	// Gap: some output was lost.
 	Gap
+	// Unreadable: a line of JSON could not be decoded.
+	Unreadable
+	// NothingToApply is Planned, for a plan that is empty or has failed.
+	NothingToApply
+	// Warning: a warning has begun, with no frame to show where its text ends.
+	Warning
+	// AuthorsWarning is a Warning that carries a message from the configuration.
+	AuthorsWarning
 )
+
+// startsText reports whether someone else's text can follow such a line.
+func (k Kind) startsText() bool {
+	return slices.Contains([]Kind{Warning, AuthorsWarning, Ended, Error, LockError, UnlockError, SaveError, ProviderLost}, k)
+}
 
 // Action is what a run does to a resource. Journals store these words.
 type Action string
@@ -67,4 +83,6 @@ type Event struct {
 	Address string `json:",omitempty"`
 	Action  Action `json:",omitempty"`
 	ID      string `json:",omitempty"`
+	// Waiting is set for an Approval if nothing had followed the prompt when it was read.
+	Waiting bool `json:",omitempty"`
 }

@@ -21,17 +21,25 @@ func ExitOf(status syscall.WaitStatus) Exit {
 	return Exit{Code: new(int32(status.ExitStatus()))}
 }
 
+// completed reports whether the run succeeded. The status alone could be a
+// launcher's, and the last line alone could be someone else's text.
+func (t *Tracker) completed(exit Exit) bool {
+	return exit.Code != nil && *exit.Code == 0 && (t.seen[Ended] || t.doubt.ended)
+}
+
 // orderly reports whether the engine ended by its own choice, so that it has
 // unlocked or has said that it could not.
 func (t *Tracker) orderly(exit Exit) bool {
 	switch {
+	case t.completed(exit):
+		return true
 	case exit.Signal != 0 || t.seen[Aborted]:
 		return false
 	case exit.Code != nil && *exit.Code <= 1:
 		return true
 	default:
 		// Status 2 is a plan with changes, but also a crash or Ctrl-\.
-		return t.phase == pb.Phase_PHASE_FINISHING
+		return !t.rules.Applies && t.phase == pb.Phase_PHASE_FINISHING
 	}
 }
 
@@ -41,7 +49,7 @@ func (t *Tracker) MayHaveLeftLock(exit Exit) bool { return !t.orderly(exit) || t
 // MayBeIncomplete reports whether a run that ended so can have changed
 // resources without saving that in the state.
 func (t *Tracker) MayBeIncomplete(exit Exit) bool {
-	if !t.seen[Started] || t.seen[Ended] {
+	if t.saved || t.completed(exit) || !t.seen[Started] && !t.doubt.started {
 		return false
 	}
 	return !t.orderly(exit) || t.seen[SaveError] || t.seen[ProviderLost]

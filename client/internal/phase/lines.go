@@ -19,9 +19,11 @@ type pattern struct {
 var runPatterns = []pattern{
 	{prefix: "Acquiring state lock", kind: Acquiring},
 	{prefix: "Releasing state lock", kind: Releasing},
-	{prefix: "No changes.", kind: Planned},
+	{prefix: "No changes.", kind: NothingToApply},
 	{prefix: "Plan: ", kind: Planned},
-	{prefix: "Planning failed.", kind: Planned},
+	{prefix: "Planning failed.", kind: NothingToApply},
+	{prefix: "Terraform planned the following actions, but", kind: NothingToApply},
+	{prefix: "OpenTofu planned the following actions, but", kind: NothingToApply},
 	{prefix: "Changes to Outputs:", kind: Planned},
 	{prefix: "Note: Objects have changed", kind: Planned},
 	{prefix: "Terraform used the selected providers", kind: Planned},
@@ -34,6 +36,17 @@ var runPatterns = []pattern{
 	{prefix: "Destroy complete!", kind: Ended},
 	{prefix: "Apply cancelled.", kind: Ended},
 	{prefix: "Destroy cancelled.", kind: Ended},
+}
+
+// warningPatterns are for human output only. JSON escapes a warning's text.
+var warningPatterns = []pattern{
+	{prefix: "Warning: Check block assertion", kind: AuthorsWarning},
+	{prefix: "Warning: Variable marked as deprecated", kind: AuthorsWarning},
+	{prefix: "Warning: Deprecated variable", kind: AuthorsWarning},
+	{prefix: "Warning: Deprecated value", kind: AuthorsWarning},
+	{prefix: "Warning: Value derived from a deprecated", kind: AuthorsWarning},
+	{prefix: "Warning: ", kind: Warning},
+	{prefix: "Warnings:", kind: Warning},
 }
 
 // errorPatterns follow "Error: ".
@@ -98,10 +111,23 @@ func humanEvent(text []byte) Event {
 	if address, rest := cutAddress(text); address != nil {
 		return resourceEvent(address, rest)
 	}
-	if summary, isError := bytes.CutPrefix(bytes.TrimPrefix(text, []byte("│ ")), []byte("Error: ")); isError {
+	if summary, isError := bytes.CutPrefix(bytes.TrimPrefix(text, []byte(frameSide+" ")), []byte("Error: ")); isError {
 		return match(errorPatterns, summary)
 	}
+	if hasPrefix(text, "Warning") {
+		return match(warningPatterns, text)
+	}
 	return match(runPatterns, text)
+}
+
+// leavesIDOpen reports whether a line about a resource ends inside its ID, which
+// the engine prints as it is, newlines included.
+func leavesIDOpen(text []byte) bool {
+	if bytes.HasSuffix(text, []byte{']'}) {
+		return false
+	}
+	_, rest := cutAddress(text)
+	return bytes.Contains(rest, []byte(" [id=")) && (hasPrefix(rest, ": Still ") || resourceEvent(nil, rest).Kind != Other)
 }
 
 // cutAddress splits a line after the resource address that it starts with, if
@@ -176,7 +202,7 @@ func jsonEvent(raw []byte) Event {
 	}
 	var line jsonLine
 	if json.Unmarshal(raw, &line) != nil {
-		return Event{Kind: Gap}
+		return Event{Kind: Unreadable}
 	}
 	if kind, found := jsonResourceKinds[line.Type]; found {
 		return line.resourceEvent(kind)

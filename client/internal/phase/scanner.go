@@ -12,6 +12,8 @@ const (
 	promptText = "  Enter a value: "
 	// planIndent is deeper than the prompt's. Such lines are the bulk of a plan, and mean nothing.
 	planIndent = "   "
+	// frameSide starts each line of an error or a warning that is in colour.
+	frameSide = "│"
 )
 
 // Scanner turns one stream's bytes into events, however they are cut up.
@@ -21,7 +23,7 @@ type Scanner struct {
 	// label is how the latest provisioner's lines start, colour and all. They are
 	// the bulk of a noisy run, and whatever follows a label means nothing.
 	label []byte
-	// approvalAsked says that the next prompt is the approval prompt.
+	// approvalAsked says that the next prompt, or the open one, is the approval prompt.
 	approvalAsked bool
 	// prompted says that partial is a prompt whose event has been sent.
 	prompted bool
@@ -30,6 +32,12 @@ type Scanner struct {
 	progressing bool
 	// midLine says that partial has text that no event accounts for.
 	midLine bool
+	// inFrame says that a framed error's or warning's headline has passed, and
+	// inID that a resource's ID goes on in the next line. Both can hold any text.
+	inFrame, inID bool
+	// quoting says that someone else's text may have begun. An ID that it opens
+	// is never closed, and would take the engine's lines with it.
+	quoting bool
 
 	events []Event
 }
@@ -59,7 +67,7 @@ func (s *Scanner) Scan(chunk []byte, now time.Time) []Event {
 
 // MidLine reports whether the bytes so far end in text whose meaning is not
 // known yet.
-func (s *Scanner) MidLine() bool { return s.midLine }
+func (s *Scanner) MidLine() bool { return s.midLine || s.inID }
 
 // AtLineStart reports whether other text can be written now without joining
 // the engine's.
@@ -73,27 +81,32 @@ func (s *Scanner) unfinishedLine() {
 		return
 	}
 	text := s.withoutColour(s.partial)
-	isPrompt := string(text) == promptText
+	isPrompt := !s.inID && string(text) == promptText
 	if isPrompt {
-		s.prompt()
+		s.prompt(true)
 	}
 	s.midLine = len(text) > 0 && !isPrompt
 }
 
-func (s *Scanner) prompt() {
+func (s *Scanner) prompt(waiting bool) {
 	if s.prompted {
 		return
 	}
-	kind := Question
+	event := Event{Kind: Question}
 	if s.approvalAsked {
-		kind = Approval
+		event = Event{Kind: Approval, Waiting: waiting}
 	}
-	s.prompted, s.approvalAsked = true, false
-	s.emit(Event{Kind: kind})
+	s.prompted = true
+	s.emit(event)
 }
 
 func (s *Scanner) line(raw []byte) {
+	if s.inID {
+		s.inID = !bytes.HasSuffix(s.withoutColour(raw), []byte{']'})
+		return
+	}
 	if !s.prompted && (hasPrefix(raw, planIndent) || s.label != nil && bytes.HasPrefix(raw, s.label)) {
+		s.inFrame = false
 		s.emit(Event{Kind: Other})
 		return
 	}
@@ -102,20 +115,34 @@ func (s *Scanner) line(raw []byte) {
 		return
 	}
 	text := bytes.TrimSuffix(s.withoutColour(raw), []byte{'\r'})
+	wasInFrame := s.inFrame
+	s.inFrame = hasPrefix(text, frameSide)
 	switch {
 	case s.prompted || bytes.HasPrefix(text, []byte(promptText)):
-		s.prompt()
-		s.prompted = false
-		s.emit(Event{Kind: Answered})
-		// The other stream may share this one, and have written after the prompt.
-		s.emit(humanEvent(bytes.TrimPrefix(text, []byte(promptText))))
-	case len(text) == 0:
+		s.answered(bytes.TrimPrefix(text, []byte(promptText)))
+	case len(text) == 0, wasInFrame && s.inFrame:
 	case asksApproval(text):
 		s.approvalAsked = true
 	default:
-		s.emit(humanEvent(text))
+		event := humanEvent(text)
+		s.emit(event)
+		s.quoting = s.quoting || event.Kind.startsText()
 		s.noteLabel(raw)
+		// A line that was cut short has lost its closing bracket.
+		s.inID = !s.quoting && len(raw) < maxLine && leavesIDOpen(text)
 	}
+}
+
+// answered takes the rest of a prompt's line.
+func (s *Scanner) answered(rest []byte) {
+	s.prompt(false)
+	s.emit(Event{Kind: Answered})
+	// The other stream may share this one, and have written after the prompt.
+	// Any other prompt may be a line of a variable's description.
+	if s.approvalAsked {
+		s.emit(humanEvent(rest))
+	}
+	s.prompted, s.approvalAsked = false, false
 }
 
 func (s *Scanner) noteLabel(raw []byte) {

@@ -26,6 +26,8 @@ type Rules struct {
 	Plans bool
 	// Applies: it goes on to change resources.
 	Applies bool
+	// AutoApproves: it does so without asking.
+	AutoApproves bool
 	// WaitsForLock: it has a -lock-timeout.
 	WaitsForLock bool
 }
@@ -40,6 +42,9 @@ type Tracker struct {
 	// print before the unlock, but nothing says when it has happened.
 	over         bool
 	firstHolding time.Time
+	// saved says that the engine itself has reported its end, with all work done.
+	saved bool
+	doubt doubt
 
 	inFlight      map[string]bool
 	finished      []string
@@ -54,23 +59,24 @@ func NewTracker(rules Rules) *Tracker {
 
 // Apply takes in the next event.
 func (t *Tracker) Apply(event Event) {
+	event.Kind = t.weigh(event)
 	t.last, t.seen[event.Kind] = event.Kind, true
 	switch event.Kind {
-	case Acquiring, Other:
+	case Acquiring, Other, Gap, Warning, AuthorsWarning:
 	case Progress, Answered:
 		t.phase = pb.Phase_PHASE_PLANNING
 		if t.pastPlanning() {
 			t.phase = pb.Phase_PHASE_APPLYING
 		}
-	case Planned:
-		t.phase = pb.Phase_PHASE_PLANNING
+	case Planned, NothingToApply:
+		t.phase, t.seen[Planned] = pb.Phase_PHASE_PLANNING, true
 		if !t.rules.Applies {
 			t.phase, t.over = pb.Phase_PHASE_FINISHING, true
 		}
 	case Approval, Question:
 		t.phase = pb.Phase_PHASE_PROMPT
 	case Started:
-		t.phase, t.inFlight[event.Address] = pb.Phase_PHASE_APPLYING, true
+		t.phase, t.inFlight[event.Address], t.saved = pb.Phase_PHASE_APPLYING, true, false
 	case Finished:
 		delete(t.inFlight, event.Address)
 		t.finished = append(t.finished[max(0, len(t.finished)-maxListed+1):], event.Address)
@@ -79,7 +85,7 @@ func (t *Tracker) Apply(event Event) {
 		delete(t.inFlight, event.Address)
 	case Interrupted:
 		t.interrupted = event.Time
-	case Gap:
+	case Unreadable:
 		t.over = true
 	case Aborted:
 		t.phase, t.over, t.interrupted = pb.Phase_PHASE_FINISHING, true, event.Time
@@ -98,7 +104,7 @@ func (t *Tracker) pastPlanning() bool {
 // Holding reports whether the output so far shows work that happens only under
 // the lock, and after which the engine prints something before it unlocks.
 func (t *Tracker) Holding() bool {
-	if !t.rules.Locking || t.over {
+	if !t.rules.Locking || t.over || t.seen[Gap] || t.doubt.open {
 		return false
 	}
 	planning := t.rules.Plans && t.last == Progress && !t.pastPlanning()
@@ -128,6 +134,7 @@ func (t *Tracker) Describe(status *pb.RunStatus, exit *Exit) {
 	status.Resources = t.Resources()
 	if exit != nil {
 		status.Process, status.ExitCode, status.ExitSignal = pb.ProcessState_PROCESS_STATE_EXITED, exit.Code, exit.Signal
+		status.Holding = status.GetHolding() && !t.orderly(*exit)
 		status.StateMayBeIncomplete = t.MayBeIncomplete(*exit)
 	}
 }
@@ -156,7 +163,7 @@ func listed(addresses []string) []string {
 // Scanner returns a scanner for the rest of a stream whose events so far t has
 // taken in. It knows of an open prompt, which a bare newline answers.
 func (t *Tracker) Scanner() Scanner {
-	return Scanner{prompted: t.AtPrompt(), progressing: t.last == Progress}
+	return Scanner{prompted: t.AtPrompt(), approvalAsked: t.last == Approval, progressing: t.last == Progress, quoting: t.doubt.open}
 }
 
 // Clone returns a copy that later events do not change.

@@ -97,7 +97,8 @@ func (t *transcript) read(piece []byte) {
 }
 
 func (t *transcript) note(line []byte) {
-	if bytes.HasPrefix(line, []byte("Plan: ")) {
+	// A later line like it is a warning's text.
+	if t.summary == "" && bytes.HasPrefix(line, []byte("Plan: ")) {
 		if t.summary = string(line); t.afterSummary != nil {
 			t.finish(t.afterSummary)
 		}

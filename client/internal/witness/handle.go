@@ -134,11 +134,10 @@ func (h *Handle) Launch(engine *exec.Cmd, verified bool) error {
 // Observe passes on events from the relay.
 func (h *Handle) Observe(events []phase.Event) {
 	h.update(func() {
-		for _, event := range events {
-			h.tracker.Apply(event)
-		}
-		if h.adopted != nil {
-			h.adopted.Events(events)
+		for i, event := range events {
+			if h.tracker.Apply(event); h.adopted != nil && h.tracker.CanBeChanging() {
+				h.adopted.Events(events[i : i+1])
+			}
 		}
 		h.mark.events += int64(len(events))
 		h.send(note{Events: events})

@@ -31,10 +31,11 @@ func (v *view) Observe(events []phase.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, event := range events {
-		v.tracker.Apply(event)
+		if v.tracker.Apply(event); v.tracker.CanBeChanging() {
+			v.unrecorded = append(v.unrecorded, event)
+		}
 	}
 	v.own.events += int64(len(events))
-	v.unrecorded = append(v.unrecorded, events...)
 	poke(v.changed)
 }
 
