@@ -27,6 +27,7 @@ func newBrief(p program, dir string, command target.Command, wait bool) witness.
 	brief := witness.Brief{Engine: p.path, Dir: dir, Rules: phase.Rules{
 		Plans:        command.Name == "plan" || applies && command.PlanFile() == "",
 		Applies:      applies,
+		AutoApproves: command.On("auto-approve"),
 		WaitsForLock: timeout > 0,
 	}}
 	job := cijob.Read(os.Getenv)
