@@ -24,7 +24,7 @@ func (s *subject) stop(kill bool) {
 // interrupt asks the engine to stop with care, unless someone already has: a
 // second interrupt makes it leave without saving.
 func (s *subject) interrupt() {
-	engine, there := s.engine()
+	engine, there := s.run.Worker(s.heirs()...)
 	if !there {
 		return
 	}
@@ -37,31 +37,12 @@ func (s *subject) interrupt() {
 	}
 }
 
-// engine looks beneath a launcher, which may not pass a signal on.
-func (s *subject) engine() (proc.Info, bool) {
-	if !s.started.Verified {
-		for _, info := range s.processes() {
-			if info.RunsEngine() {
-				return info, true
-			}
-		}
-	}
-	return s.started.Process.Info()
-}
-
 func (s *subject) kill() {
-	// Listed first, while the children can still be told by their parent.
-	all := s.processes()
 	watched, there := s.started.Process.Info()
-	// The engine goes before its providers, or it would save their failure.
+	// Each engine goes before its providers, or it would save their failure.
+	proc.Kill(func() []proc.Info { return s.members().Killable })
+	// This needs no list of processes, which a system may refuse.
 	s.started.Process.Signal(syscall.SIGKILL)
-	// A process can fork between the listing and the signal.
-	for round := 0; len(all) > 0 && round < 5; round++ {
-		for _, info := range all {
-			info.Signal(syscall.SIGKILL)
-		}
-		all = s.processes()
-	}
 	if there && watched.Stopped {
 		// The wrapper is stopped too, and has a reason to print.
 		watched.Resume()

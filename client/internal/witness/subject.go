@@ -30,6 +30,7 @@ type subject struct {
 	brief  Brief
 
 	started     *started
+	run         proc.Run
 	exit        *phase.Exit
 	exitedAt    time.Time
 	wrapperGone bool
@@ -44,8 +45,8 @@ type subject struct {
 	resumeUntil time.Time
 	listed      []*pb.Process
 	listedAt    time.Time
-	// engineListed says that one of those is an engine. Terraform before 1.1
-	// does its work in a second copy of itself, which can outlive the first.
+	// engineListed says that one of those is, or may be, the run's engine. Terraform
+	// before 1.1 does its work in a second copy of itself, which can outlive the first.
 	engineListed bool
 }
 
@@ -61,7 +62,10 @@ func newSubject(open *opening) *subject {
 func (s *subject) read(n note) {
 	switch {
 	case n.Started != nil:
-		s.started = n.Started
+		s.started, s.run = n.Started, proc.Run{Started: n.Started.Process, Dir: s.brief.Info.GetDirectory()}
+		if n.Started.Verified {
+			s.run.Engines = []proc.ID{n.Started.Process}
+		}
 	case n.Exit != nil:
 		s.exited(*n.Exit)
 	case n.Signalled:
@@ -103,6 +107,8 @@ func awaitExit(process proc.ID) phase.Exit {
 func (s *subject) verify(progress *phase.Tracker) bool {
 	if !s.started.Verified && s.exit == nil && s.checkedPhase != progress.Phase() {
 		s.checkedPhase = progress.Phase()
+		// This notes the engine under a launcher, which it may outlive.
+		s.run.Members()
 		if s.started.Process.RunsEngine() {
 			s.started.Verified = s.runsAsBriefed()
 			s.redirected = !s.started.Verified
@@ -147,29 +153,41 @@ func (s *subject) nothingLeft() bool {
 	return s.started.TetherFD != 0 && journal.TetherFree(s.tether) && !s.outputOpen()
 }
 
-// processes returns every process of the run that can be found.
-func (s *subject) processes() []proc.Info {
-	roots := []proc.ID{s.started.Process}
-	if s.started.TetherFD != 0 {
-		roots = append(roots, proc.Heirs(s.tether, s.started.TetherFD)...)
+// heirs returns the processes that have inherited the tether.
+func (s *subject) heirs() []proc.ID {
+	if s.started.TetherFD == 0 {
+		return nil
 	}
-	return proc.Family(roots)
+	return proc.Heirs(s.tether, s.started.TetherFD)
 }
 
-// leftovers leaves out the children of what the engine started, which come and
-// go: a provisioner that loops would change the status each time.
+// members returns every process of the run that can be found.
+func (s *subject) members() proc.Members { return s.run.Members(s.heirs()...) }
+
+// leftovers lists engines and orphaned providers, and then what else the engine
+// started. It leaves out the children of those, which come and go: a provisioner
+// that loops would change the status each time.
 func (s *subject) leftovers() []*pb.Process {
 	if time.Since(s.listedAt) < listEvery {
 		return s.listed
 	}
-	s.listed, s.listedAt, s.engineListed = nil, time.Now(), false
-	all := s.processes()
-	for _, info := range all {
-		isChild := slices.ContainsFunc(all, func(other proc.Info) bool { return other.PID == info.Parent })
-		s.engineListed = s.engineListed || !isChild && info.RunsEngine()
-		if !isChild && len(s.listed) < maxLeftovers {
-			s.listed = append(s.listed, &pb.Process{Pid: int32(info.PID), Name: inert.Clip(info.Name, maxNameSize)})
+	members := s.members()
+	s.listed, s.listedAt, s.engineListed = nil, time.Now(), len(members.Engines) > 0
+	engines := slices.Concat(members.Engines, members.Nested)
+	var providers, others []proc.Info
+	for _, info := range members.All {
+		switch parent, isChild := members.Parent(info); {
+		case slices.Contains(engines, info):
+			s.engineListed = s.engineListed || !isChild && info.RunsEngine()
+		case info.IsProvider() && !slices.Contains(engines, parent):
+			providers = append(providers, info)
+		case !isChild:
+			others = append(others, info)
 		}
+	}
+	all := slices.Concat(engines, providers, others)
+	for _, info := range all[:min(len(all), maxLeftovers)] {
+		s.listed = append(s.listed, &pb.Process{Pid: int32(info.PID), Name: inert.Clip(info.Name, maxNameSize), Start: info.Start})
 	}
 	return s.listed
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -41,10 +42,12 @@ type shield struct {
 	caught chan os.Signal
 	// parent is the wrapper's, if its death would mean a cancel, and else 0.
 	parent    int
-	engine    proc.ID
 	cancelled atomic.Bool
 	// ended closes when the engine has gone.
 	ended chan struct{}
+
+	mu  sync.Mutex
+	run proc.Run
 }
 
 func raiseShield(engine *exec.Cmd) *shield {
@@ -60,7 +63,7 @@ func raiseShield(engine *exec.Cmd) *shield {
 }
 
 func (s *shield) forward(engine *os.Process, w *witness.Handle) {
-	s.engine = proc.Identify(engine.Pid)
+	s.run.Started = proc.Identify(engine.Pid)
 	go func() {
 		poll := time.NewTicker(parentPoll)
 		defer poll.Stop()
@@ -88,32 +91,36 @@ func (s *shield) cancel(w *witness.Handle) {
 	if s.cancelled.Swap(true) {
 		return
 	}
+	// This notes the run's engine while its launcher is still there to show it.
+	s.worker()
 	time.AfterFunc(directHitWithin, func() {
 		// GitLab's container executors signal every process, the engine included.
-		if w.Progress().LastInterrupt().IsZero() {
+		if engine, there := s.worker(); there && w.Progress().LastInterrupt().IsZero() {
 			w.Signalled()
-			s.interrupt()
+			engine.Signal(syscall.SIGINT)
 		}
 	})
 }
 
-// interrupt looks beneath a launcher, which may not pass a signal on.
-func (s *shield) interrupt() {
-	for _, process := range proc.Family([]proc.ID{s.engine}) {
-		if process.RunsEngine() {
-			process.Signal(syscall.SIGINT)
-			return
-		}
-	}
-	s.engine.Signal(syscall.SIGINT)
+// worker looks beneath a launcher, which may not pass a signal on.
+func (s *shield) worker() (proc.Info, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.run.Worker()
 }
 
 // release goes on catching signals, so that the runner's next one cannot end the
 // wrapper before the run's end is reported.
 func (s *shield) release(killed bool) {
 	close(s.ended)
-	if killed && s.cancelled.Load() {
-		// The runner meant to end these too, and an orphaned provider never exits.
-		_ = syscall.Kill(-s.engine.PID, syscall.SIGKILL)
+	if !killed || !s.cancelled.Load() {
+		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The runner meant to end these too, and an orphaned provider never exits.
+	group := s.run.Started.PID
+	proc.Kill(func() []proc.Info {
+		return slices.DeleteFunc(s.run.Members(proc.Group(group)...).Killable, func(info proc.Info) bool { return info.Group != group })
+	})
 }
