@@ -49,6 +49,8 @@ type Command struct {
 
 	flags   map[string]string
 	environ []string
+	// listFiles are the files of variables or addresses. Their flags can repeat.
+	listFiles []string
 }
 
 // Parse reads args, the words after the engine's name, as run in the absolute
@@ -111,7 +113,9 @@ func (c *Command) readFlags(words []string) {
 					value = words[i]
 				}
 			}
-			c.flags[name] = value
+			if c.flags[name] = value; name == "var-file" || name == "target-file" || name == "exclude-file" {
+				c.listFiles = append(c.listFiles, value)
+			}
 		}
 	}
 }
