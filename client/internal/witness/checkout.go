@@ -21,7 +21,7 @@ const (
 
 // addCheckout fills in the git branch and commit of the run's directory.
 func addCheckout(ctx context.Context, info *pb.RunInfo) {
-	if !inRepository(info.GetDirectory()) {
+	if !InRepository(info.GetDirectory()) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
@@ -38,8 +38,9 @@ func addCheckout(ctx context.Context, info *pb.RunInfo) {
 	}
 }
 
-// inRepository spares a process, and on a Mac without git an offer to install it.
-func inRepository(dir string) bool {
+// InRepository reports whether dir is in a git checkout. That spares a process,
+// and on a Mac without git an offer to install it.
+func InRepository(dir string) bool {
 	for ; ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 			return true
