@@ -51,13 +51,14 @@ type Watch struct {
 func Begin(program string, environ []string, command target.Command, stderr io.Writer) *Watch {
 	w := &Watch{
 		engine:  engine.Engine{Program: program, Dir: command.Dir, Env: environ},
-		command: command, stderr: stderr, least: leastSeverity(os.Getenv("TFWHO_CHECK")), began: time.Now(),
+		command: command, stderr: stderr, least: leastSeverity(os.Getenv("TFWHO_CHECK")),
 	}
 	if w.least == pb.Severity_SEVERITY_UNSPECIFIED || command.Name != "plan" && command.Name != "apply" || command.AsksForHelp() ||
 		slices.ContainsFunc([]string{"json", "destroy", "refresh-only"}, command.On) {
 		return nil
 	}
 	if saved := command.PlanFile(); saved != "" {
+		w.began = time.Now()
 		w.guarded(func() {
 			if planfile.WorthShowing(saved) {
 				w.checkSaved(saved)
@@ -84,7 +85,8 @@ func (w *Watch) Attach(run *exec.Cmd, stdout io.Writer) io.Writer {
 	if w == nil {
 		return stdout
 	}
-	w.output = &transcript{out: stdout}
+	// The run may have waited in a queue since Begin.
+	w.began, w.output = time.Now(), &transcript{out: stdout}
 	switch {
 	case w.command.Name == "plan":
 		w.hidden = hide(run, w.command)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/witness"
 )
 
@@ -51,6 +52,14 @@ func (n *notices) awaitTurn() {
 			return
 		}
 	}
+}
+
+// refuse gives up the run's turn, and returns the wrapper's status.
+func (n *notices) refuse(change string) int {
+	n.say(n.command.Name+" was not run: something changed while it waited for the lock.", change,
+		"Next: check that this is what you want, and run the command again.")
+	n.witness.Close(phase.Exit{})
+	return exitHeldBack
 }
 
 func (n *notices) showPlace(news witness.News) {

@@ -45,6 +45,10 @@ type forwarder interface {
 func supervise(p program, command target.Command, brief witness.Brief) int {
 	r := &run{program: p.name(), command: command, brief: brief}
 	engine := p.command()
+	var typed intent
+	if brief.Queued {
+		typed = readIntent(p)
+	}
 	checks := plancheck.Begin(p.path, p.environ, command, os.Stderr)
 	var masters []*os.File
 	// A console edits its line on the terminal itself.
@@ -58,6 +62,9 @@ func supervise(p program, command target.Command, brief witness.Brief) int {
 	notices := &notices{run: r}
 	if brief.Queued {
 		notices.awaitTurn()
+		if change := typed.changeIn(readIntent(p)); change != "" {
+			return notices.refuse(change)
+		}
 	}
 
 	if r.output != nil {
