@@ -42,6 +42,10 @@ type Handle struct {
 	backlog []byte
 	// adopted is the journal entry, once the witness has died.
 	adopted *journal.Writer
+	// standIn is there once the engine runs with no witness. Ending says that the
+	// engine has had a signal or has gone, and needs no interrupt.
+	standIn *standIn
+	ending  bool
 }
 
 // Start starts a witness that shares the ptys. With no Info in brief it starts
@@ -84,8 +88,20 @@ func (h *Handle) listen(conn net.Conn) {
 func (h *Handle) update(change func()) {
 	h.mu.Lock()
 	change()
+	h.keepStandIn()
 	h.mu.Unlock()
 	poke(h.changed)
+}
+
+// keepStandIn sees to it that the wrapper's death interrupts an engine that has no witness.
+func (h *Handle) keepStandIn() {
+	wanted := !h.ending && h.tracker.LastInterrupt().IsZero()
+	if h.standIn == nil && wanted && h.conn == nil && h.started.Process.PID != 0 {
+		h.standIn = startStandIn(h.started.Process)
+	}
+	if h.standIn != nil {
+		h.standIn.want(wanted)
+	}
 }
 
 // poke wakes whoever waits on a channel with room for one.
@@ -119,15 +135,15 @@ func (h *Handle) Launch(engine *exec.Cmd, verified bool) error {
 	// The witness must not see a free tether before it has heard of the process.
 	defer h.held.Close()
 	fd, release := leaveToChild(h.held)
-	defer release()
 	before := time.Now()
-	if err := engine.Start(); err != nil {
+	err := engine.Start()
+	if release(); err != nil {
 		return err
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.started = started{Process: proc.Identify(engine.Process.Pid), Time: before, Verified: verified, TetherFD: fd}
-	h.send(note{Started: &h.started})
+	h.update(func() {
+		h.started = started{Process: proc.Identify(engine.Process.Pid), Time: before, Verified: verified, TetherFD: fd}
+		h.send(note{Started: &h.started})
+	})
 	return nil
 }
 
@@ -156,10 +172,13 @@ func (h *Handle) Settled(settled bool) {
 }
 
 // Signalled keeps the witness from sending the engine a second interrupt.
-func (h *Handle) Signalled() { h.tell(note{Signalled: true}) }
+func (h *Handle) Signalled() { h.tellOfEnd(note{Signalled: true}) }
+
+// Withheld is Signalled for a signal that the engine may not have had yet.
+func (h *Handle) Withheld() { h.tellOfEnd(note{Signalled: true, Withheld: true}) }
 
 // Exited reports how the engine ended.
-func (h *Handle) Exited(exit phase.Exit) { h.tell(note{Exit: &exit}) }
+func (h *Handle) Exited(exit phase.Exit) { h.tellOfEnd(note{Exit: &exit}) }
 
 // Matched reports the runbook entries that the output matched.
 func (h *Handle) Matched(entryIDs []string) { h.tell(note{EntryIDs: entryIDs}) }
@@ -189,6 +208,13 @@ func (h *Handle) Close(exit phase.Exit) {
 	h.adopted.Status(status)
 	h.adopted.Close()
 	StartSweep()
+}
+
+func (h *Handle) tellOfEnd(n note) {
+	h.update(func() {
+		h.ending = true
+		h.send(n)
+	})
 }
 
 func (h *Handle) tell(n note) {

@@ -10,8 +10,9 @@ import (
 
 // The flags by which tfwho starts itself.
 const (
-	witnessFlag = "--tfwho-witness"
-	sweepFlag   = "--tfwho-sweep"
+	witnessFlag   = "--tfwho-witness"
+	sweepFlag     = "--tfwho-sweep"
+	interruptFlag = "--tfwho-interrupt"
 )
 
 // Main is the whole of a process that tfwho started in the background. For any
@@ -26,6 +27,8 @@ func Main(args []string) bool {
 	case len(args) == 1 && args[0] == sweepFlag:
 		closeStrays()
 		sweep(journal.Find(), daemon.Find())
+	case len(args) == 3 && args[0] == interruptFlag:
+		interruptRun(args[1], args[2])
 	default:
 		return false
 	}

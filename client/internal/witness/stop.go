@@ -11,6 +11,10 @@ import (
 // terminal from the background stops again each time.
 const resumeFor = 30 * time.Second
 
+// How long an engine gets to say that it has been interrupted. That is likely if
+// the wrapper had a signal, since most go to the whole job.
+const saysWithin, saysWithinIfLikely = 250 * time.Millisecond, time.Second
+
 func (s *subject) stop(kill bool) {
 	switch {
 	case s.started == nil:
@@ -28,13 +32,41 @@ func (s *subject) interrupt() {
 	if !there {
 		return
 	}
-	if progress, _ := s.view.look(); !s.signalled && progress.LastInterrupt().IsZero() {
+	if !s.signalled && !s.saidInterrupted() {
 		engine.Signal(syscall.SIGINT)
+		s.signalled, s.delivered = true, true
 	}
-	s.signalled, s.resumeUntil = true, time.Now().Add(resumeFor)
+	s.resumeUntil = time.Now().Add(resumeFor)
 	if engine.Stopped {
 		engine.Resume()
 	}
+}
+
+func (s *subject) saidInterrupted() bool {
+	progress, _ := s.view.look()
+	return !progress.LastInterrupt().IsZero()
+}
+
+// interruptUnwrapped stops an engine whose wrapper was killed. That was meant for
+// the engine, and nobody sees its output now. It first gets a moment to tell of
+// an interrupt that the wrapper did not live to learn of.
+func (s *subject) interruptUnwrapped() {
+	engine, there := s.run.Worker(s.heirs()...)
+	if !there {
+		return
+	}
+	if engine.Stopped {
+		engine.Resume()
+	}
+	within := saysWithin
+	if s.signalled {
+		within = saysWithinIfLikely
+	}
+	for end := time.Now().Add(within); time.Now().Before(end) && !s.delivered && !s.saidInterrupted() && !engine.Gone(); {
+		time.Sleep(briskLook)
+	}
+	s.signalled = s.delivered
+	s.interrupt()
 }
 
 func (s *subject) kill() {

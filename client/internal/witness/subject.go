@@ -40,11 +40,12 @@ type subject struct {
 	checkedPhase pb.Phase
 	// redirected says that a shim has the engine take another lock, or none.
 	redirected bool
-	// signalled says that the engine has had an interrupt from someone.
-	signalled   bool
-	resumeUntil time.Time
-	listed      []*pb.Process
-	listedAt    time.Time
+	// signalled says that the engine has had an interrupt from someone, or that
+	// the wrapper has one for it. Delivered says that it has had it.
+	signalled, delivered bool
+	resumeUntil          time.Time
+	listed               []*pb.Process
+	listedAt             time.Time
 	// engineListed says that one of those is, or may be, the run's engine. Terraform
 	// before 1.1 does its work in a second copy of itself, which can outlive the first.
 	engineListed bool
@@ -69,7 +70,7 @@ func (s *subject) read(n note) {
 	case n.Exit != nil:
 		s.exited(*n.Exit)
 	case n.Signalled:
-		s.signalled = true
+		s.signalled, s.delivered = true, s.delivered || !n.Withheld
 	default:
 		s.entryIDs = n.EntryIDs
 	}
@@ -78,9 +79,8 @@ func (s *subject) read(n note) {
 func (s *subject) wrapperLeft() {
 	if s.wrapperGone = true; s.started == nil {
 		s.exited(phase.Exit{})
-	} else if s.brief.Shielded && s.exit == nil {
-		// Whatever killed the wrapper was meant for the engine too.
-		s.interrupt()
+	} else if s.exit == nil {
+		s.interruptUnwrapped()
 	}
 }
 

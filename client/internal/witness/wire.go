@@ -33,9 +33,11 @@ type note struct {
 	Started *started      `json:",omitempty"`
 	Events  []phase.Event `json:",omitempty"`
 	// Signalled says that the engine has had, or is about to get, an interrupt.
-	Signalled bool        `json:",omitempty"`
-	Exit      *phase.Exit `json:",omitempty"`
-	EntryIDs  []string    `json:",omitempty"`
+	Signalled bool `json:",omitempty"`
+	// Withheld adds that it may get it only if the wrapper lives to pass it on.
+	Withheld bool        `json:",omitempty"`
+	Exit     *phase.Exit `json:",omitempty"`
+	EntryIDs []string    `json:",omitempty"`
 }
 
 type opening struct {

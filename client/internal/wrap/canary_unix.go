@@ -22,9 +22,11 @@ type canary struct {
 	deathRecorded chan struct{}
 }
 
-func startCanary() (c *canary, err error) {
+// startCanary starts one that keeps held open, if that is not nil.
+func startCanary(held *os.File) (c *canary, err error) {
 	c = &canary{process: exec.Command("/bin/sh", "-c", "ulimit -c 0; exec cat"), deathRecorded: make(chan struct{})}
 	c.process.Dir, c.process.Env = "/", []string{"PATH=/bin:/usr/bin:" + os.Getenv("PATH")}
+	c.process.ExtraFiles, c.process.SysProcAttr = []*os.File{held}, resumedChild()
 	if c.in, err = c.process.StdinPipe(); err != nil {
 		return nil, err
 	}

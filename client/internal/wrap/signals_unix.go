@@ -24,6 +24,9 @@ const sameSignalWithin = 250 * time.Millisecond
 // nothing. Go does not say where a signal was sent, so a canary in the group does.
 type signals struct {
 	caught chan os.Signal
+	// resumer is for each canary to hold, until cancelResume.
+	resumer      *os.File
+	cancelResume func()
 
 	mu       sync.Mutex
 	canary   *canary
@@ -40,6 +43,7 @@ func catchSignals(engine *exec.Cmd, shielded bool) forwarder {
 	if shielded {
 		return raiseShield(engine)
 	}
+	engine.SysProcAttr = resumedChild()
 	s := &signals{caught: make(chan os.Signal, 8), groupGot: map[os.Signal]time.Time{}}
 	notifyOfSignals(s.caught)
 	return s
@@ -59,6 +63,7 @@ func notifyOfSignals(caught chan<- os.Signal) {
 // forward begins once the engine has started: a canary that was there first
 // could vouch for a signal that the engine never got.
 func (s *signals) forward(engine *os.Process, w *witness.Handle) {
+	s.resumer, s.cancelResume = resumeOnDeath()
 	s.keepCanary()
 	go s.passOnMissed(engine, w)
 }
@@ -66,12 +71,13 @@ func (s *signals) forward(engine *os.Process, w *witness.Handle) {
 // passOnMissed passes on each signal that the engine has not had itself.
 func (s *signals) passOnMissed(engine *os.Process, w *witness.Handle) {
 	for sig := range s.caught {
-		w.Signalled()
+		w.Withheld()
 		since := time.Now().Add(-sameSignalWithin)
 		time.AfterFunc(sameSignalWithin, func() {
 			// pkill reaches the wrapper and the engine by name, but not the canary.
 			engineSaidSo := (sig == syscall.SIGINT || sig == syscall.SIGTERM) && s.unexplained(w.Progress().LastInterrupt(), since)
-			if !s.sentToGroup(sig, since) && !engineSaidSo {
+			missed := !s.sentToGroup(sig, since) && !engineSaidSo
+			if w.Signalled(); missed {
 				s.pass(engine, sig)
 			}
 		})
@@ -115,7 +121,7 @@ func (s *signals) keepCanary() {
 	if s.canary = nil; s.released {
 		return
 	}
-	c, err := startCanary()
+	c, err := startCanary(s.resumer)
 	if err != nil {
 		return
 	}
@@ -137,6 +143,7 @@ func (s *signals) keepCanary() {
 // may be waiting for a pager.
 func (s *signals) release(bool) {
 	signal.Stop(s.caught)
+	s.cancelResume()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.released = true; s.canary != nil {
