@@ -61,19 +61,20 @@ func TestReleasingALingeringLockEndsItsProvider(t *testing.T) {
 }
 
 func TestWrapperKilled(t *testing.T) {
-	// More output than a pty holds, so someone has to read it.
-	const noisy = slow + `resource "terraform_data" "noisy" {
-  depends_on = [terraform_data.slow]
-  provisioner "local-exec" { command = "seq 20000" }
+	// The warning is more output than a pty holds, so someone has to read it.
+	const noisy = slow + `check "noisy" {
+  assert {
+    condition     = terraform_data.quick.input == "never"
+    error_message = join("\n", [for i in range(1000) : format("%0200d", i)])
+  }
 }`
 	onEachEngine(t, noisy, func(t *testing.T, s *scene) {
 		run := s.midApply()
 		run.Signal(syscall.SIGKILL)
 		run.Wait()
-		s.ana.AwaitVerdict(s.state, alive)
-		s.letGo()
 		s.ana.AwaitLock(s.state, "gone", nil)
-		wantText(t, s.storedState(), `"noisy"`)
+		wantText(t, s.storedState(), `"quick"`, `"tainted"`)
+		s.letGo()
 		s.awaitQuiet(s.ana)
 		s.ana.Run("recover").Want(0, "No unacknowledged apply")
 	})
