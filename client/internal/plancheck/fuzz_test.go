@@ -8,19 +8,13 @@ import (
 )
 
 func FuzzAPlanPassesThroughHoweverItIsCut(f *testing.F) {
-	hidden := &hiddenPlan{path: "/dev/fd/7", product: products()[0]}
-	footer, _ := hidden.footers(40)
-	ruled := printedPlan + strings.Repeat("─", 40) + "\n\n"
 	f.Add(printedPlan+"\x1b[0m\x1b[1m\n"+approvalPrompt+"?\x1b[0m\n", uint8(0))
 	f.Add(printedPlan+"\x1b[1m"+approvalPrompt+"?\n", uint8(2))
-	f.Add(ruled+string(footer), uint8(6))
-	f.Add(ruled+string(footer[:30]), uint8(1))
 	f.Fuzz(func(t *testing.T, output string, size uint8) {
 		const finding = "<finding>"
 		for mode, prepare := range map[string]func(*transcript, func()){
-			"after the summary":  func(tr *transcript, check func()) { tr.afterSummary = check },
-			"before the prompt":  func(tr *transcript, check func()) { tr.beforePrompt = check },
-			"with a hidden plan": func(tr *transcript, _ func()) { tr.hidden = hidden },
+			"after the summary": func(tr *transcript, check func()) { tr.afterSummary = check },
+			"before the prompt": func(tr *transcript, check func()) { tr.beforePrompt = check },
 		} {
 			relay := func(size int) string {
 				var out bytes.Buffer
@@ -36,7 +30,7 @@ func FuzzAPlanPassesThroughHoweverItIsCut(f *testing.F) {
 			if whole != pieces {
 				t.Errorf("%s: whole gives %q, pieces give %q", mode, whole, pieces)
 			}
-			if !strings.Contains(output, hidden.path) && !strings.Contains(output, finding) && strings.Replace(whole, finding, "", 1) != output {
+			if !strings.Contains(output, finding) && strings.Replace(whole, finding, "", 1) != output {
 				t.Errorf("%s: the output became %q", mode, whole)
 			}
 		}

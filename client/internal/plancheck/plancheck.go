@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,7 +38,6 @@ type Watch struct {
 	command target.Command
 	stderr  io.Writer
 	least   pb.Severity
-	hidden  *hiddenPlan
 	began   time.Time
 
 	mu     sync.Mutex
@@ -78,10 +76,12 @@ func leastSeverity(setting string) pb.Severity {
 	return max(plain.Parse[pb.Severity](setting), pb.Severity_SEVERITY_LOW)
 }
 
-// Attach is called just before the engine is started. It may add an argument, and
-// open a descriptor that children inherit until End. Everything that the engine
+// Attach is called just before the engine is started. Everything that the engine
 // prints on stdout must then be written to the result, which passes it on.
-func (w *Watch) Attach(run *exec.Cmd, stdout io.Writer) io.Writer {
+//
+// A plan is given no -out of tfwho's own. Saving can fail where planning does not,
+// for values that only the plan itself brings to light, and that fails the run.
+func (w *Watch) Attach(stdout io.Writer) io.Writer {
 	if w == nil {
 		return stdout
 	}
@@ -89,8 +89,7 @@ func (w *Watch) Attach(run *exec.Cmd, stdout io.Writer) io.Writer {
 	w.began, w.output = time.Now(), &transcript{out: stdout}
 	switch {
 	case w.command.Name == "plan":
-		w.hidden = hide(run, w.command)
-		w.output.hidden = w.hidden
+		// End checks it.
 	case w.command.On("auto-approve"):
 		w.output.afterSummary = w.checkPrinted
 	default:
@@ -116,9 +115,6 @@ func (w *Watch) End(status int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.output.close()
-	if w.hidden != nil {
-		defer w.hidden.file.Close()
-	}
 	planned := status == 0 || status == 2 && w.command.On("detailed-exitcode")
 	if w.command.Name == "plan" && planned && w.output.summary != "" && !w.checkPlanFile() {
 		w.checkPrinted()
@@ -127,20 +123,14 @@ func (w *Watch) End(status int) {
 
 // checkPlanFile reports whether there was a file worth reading, and it was read.
 func (w *Watch) checkPlanFile() (checked bool) {
-	w.guarded(func() {
-		saved := w.command.Flag("out")
-		switch {
-		case strings.Contains(w.output.summary, " 0 to change, 0 to destroy"):
-		case w.hidden != nil:
-			_, _ = w.hidden.file.Seek(0, io.SeekStart)
-			checked = w.checkSaved(w.hidden.path)
-		case saved != "":
-			if !filepath.IsAbs(saved) {
-				saved = w.command.Dir + string(filepath.Separator) + saved
-			}
-			checked = planfile.WorthShowing(saved) && w.checkSaved(saved)
-		}
-	})
+	saved := w.command.Flag("out")
+	if saved == "" || strings.Contains(w.output.summary, " 0 to change, 0 to destroy") {
+		return false
+	}
+	if !filepath.IsAbs(saved) {
+		saved = w.command.Dir + string(filepath.Separator) + saved
+	}
+	w.guarded(func() { checked = planfile.WorthShowing(saved) && w.checkSaved(saved) })
 	return checked
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tfwho/tfwho/internal/inert"
 )
@@ -13,28 +12,22 @@ const approvalPrompt = "Do you want to perform these actions"
 
 // transcript passes the engine's stdout on, and keeps its text up to the end of
 // the plan. It holds bytes back only while they may be the start of the approval
-// prompt or of a hidden plan's footer, each of which the engine writes at once.
+// prompt, which the engine writes at once.
 type transcript struct {
 	out io.Writer
 	// At most one of these is set.
 	afterSummary, beforePrompt func()
-	hidden                     *hiddenPlan
 
 	// printed is what has been passed on, until done.
 	printed printed
 	// summary is the line that starts with "Plan:", once there is one.
 	summary string
-	// footer is what the engine is about to print, and restored what it would
-	// have printed without the hidden plan.
-	footer, restored []byte
 
 	// line is the unfinished line, of which sent bytes have been passed on.
 	line []byte
 	sent int
 	// plain is scratch for a line without its colour.
 	plain []byte
-	// held is the start of the footer.
-	held []byte
 	// ready is written once for each chunk, or before a finding.
 	ready []byte
 	done  bool
@@ -54,30 +47,11 @@ func (t *transcript) write(chunk []byte) {
 // take reads a piece that has no newline but perhaps at its end.
 func (t *transcript) take(piece []byte) {
 	// An indented line, as nearly all of a plan's are, starts nothing that is looked for.
-	indented := len(t.line) == 0 && len(t.held) == 0 && piece[0] == ' ' && piece[len(piece)-1] == '\n'
+	indented := len(t.line) == 0 && piece[0] == ' ' && piece[len(piece)-1] == '\n'
 	if t.done || indented {
 		t.ready = append(t.ready, piece...)
 		return
 	}
-	if t.footer != nil && len(t.line) == 0 {
-		held := append(t.held, piece...) //nolint:gocritic // t.held is replaced on every path below
-		t.held = nil
-		switch {
-		case bytes.Equal(held, t.footer):
-			t.finish(func() { t.ready = append(t.ready, t.restored...) })
-		case bytes.HasPrefix(t.footer, held):
-			t.held = held
-		default:
-			for line := range bytes.Lines(held) {
-				t.read(line)
-			}
-		}
-		return
-	}
-	t.read(piece)
-}
-
-func (t *transcript) read(piece []byte) {
 	t.line = append(t.line, piece...)
 	finished := piece[len(piece)-1] == '\n'
 	if t.beforePrompt != nil && t.summary != "" && t.sent == 0 {
@@ -103,10 +77,6 @@ func (t *transcript) note(line []byte) {
 			t.finish(t.afterSummary)
 		}
 	}
-	// The rule above the footer is as wide as the engine wraps text.
-	if rule := bytes.TrimSuffix(line, []byte("\n")); t.hidden != nil && len(rule) > 0 && len(bytes.TrimLeft(rule, "─")) == 0 {
-		t.footer, t.restored = t.hidden.footers(utf8.RuneCount(rule))
-	}
 }
 
 // finish takes its last step once all that comes before has been shown.
@@ -129,7 +99,7 @@ func (t *transcript) flush() {
 
 // close passes on what was held back, and from then on everything.
 func (t *transcript) close() {
-	t.ready = append(append(t.ready, t.held...), t.line[t.sent:]...)
-	t.held, t.sent, t.done = nil, len(t.line), true
+	t.ready = append(t.ready, t.line[t.sent:]...)
+	t.sent, t.done = len(t.line), true
 	t.flush()
 }

@@ -78,17 +78,10 @@ func TestAPlanPastTheLimitIsPassedOnAndSaidToBeUnchecked(t *testing.T) {
 	}
 }
 
-func TestOnlyTheHiddenPlansFooterIsReplaced(t *testing.T) {
-	hidden := &hiddenPlan{path: "/dev/fd/128", product: products()[0]}
-	var last *transcript
-	prepare := func(script *transcript, _ *bytes.Buffer) { script.hidden, last = hidden, script }
-	start := printedPlan + "\x1b[90m\n" + strings.Repeat("─", 50) + "\x1b[0m\n\n"
-	saved, unsaved := hidden.footers(50)
-	inPieces(t, start+"a log line\n"+string(saved)+"more", start+"a log line\n"+string(unsaved)+"more", prepare)
-	if kept := last.printed.text(); !strings.HasSuffix(kept, "a log line\n") {
-		t.Errorf("the text before the footer was not all kept: %q", kept)
-	}
-	for _, other := range []string{start + string(saved[:40]), start + "Saved the plan to: /dev/fd/128\n\nSomething else\n"} {
-		inPieces(t, other, other, prepare)
+func TestAWarningsTextIsNotTheSummary(t *testing.T) {
+	script := &transcript{out: new(bytes.Buffer)}
+	script.write([]byte(printedPlan + "Warning: Check block assertion failed\n\nPlan: 1 to add, 0 to change, 0 to destroy.\n"))
+	if !strings.Contains(script.summary, "1 to destroy") {
+		t.Errorf("the summary is %q", script.summary)
 	}
 }

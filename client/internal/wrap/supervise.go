@@ -1,7 +1,6 @@
 package wrap
 
 import (
-	"io"
 	"os"
 	"syscall"
 	"time"
@@ -68,7 +67,7 @@ func supervise(p program, command target.Command, brief witness.Brief) int {
 	}
 
 	if r.output != nil {
-		r.output.Filter(func(stdout io.Writer) io.Writer { return checks.Attach(engine, stdout) })
+		r.output.Filter(checks.Attach)
 	}
 	signals := catchSignals(engine, brief.Shielded)
 	if err := r.witness.Launch(engine, p.isEngine); err != nil {
