@@ -121,6 +121,26 @@ func TestAKillOfTheRunSparesANestedApply(t *testing.T) {
 	}
 }
 
+// Terraform before 1.1 works in a child that it marks in the environment. A
+// provisioner that becomes an engine with that mark stands in for one here.
+func TestTheSecondCopyOfAnOldEngineIsTheRunsOwn(t *testing.T) {
+	t.Parallel()
+	for name, flags := range map[string][]string{"interrupted": nil, "killed": {"--kill"}} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, "terraform", quick)
+			n := s.nest("exec env cccf35992f8f3cd8d1d28f0109dd953e26664531=1 APPLY")
+			run := s.ana.Start(s.engine, "apply", "-auto-approve")
+			n.awaitWorking()
+			s.ana.Run(append([]string{"stop", s.state, "--yes"}, flags...)...).Want(0)
+			wantNoText(t, run.Wait().Stdout, "Interrupt received")
+			rig.Eventually(t, "the second copy has gone", func() bool { return len(s.enginesIn(n.dir)) == 0 })
+			if log, _ := os.ReadFile(filepath.Join(n.dir, "log")); strings.Contains(string(log), "Interrupt received") != (flags == nil) {
+				t.Errorf("the second copy printed:\n%s", log)
+			}
+		})
+	}
+}
+
 // The nested apply is an orphan with the tether, as close to the top as the launcher is.
 func TestStopUnderALauncherInterruptsTheRunsOwnEngine(t *testing.T) {
 	onEachEngine(t, quick, func(t *testing.T, s *scene) {

@@ -103,13 +103,19 @@ type sorter struct {
 // visitLauncher takes a process with no engine above it, so that it is either
 // the run's engine or part of its launcher.
 func (s *sorter) visitLauncher(info Info) {
-	if info.RunsEngine() {
+	if slices.Contains(s.run.Engines, info.ID) || info.RunsEngine() {
 		s.visitEngine(info)
 		return
 	}
 	s.placed = append(s.placed, placed{Info: info, top: info})
+	// A dying engine has no program any more, and must not pass for a launcher.
+	now, there := info.Info()
 	for _, child := range s.children[info.PID] {
-		s.visitLauncher(child)
+		if there && !now.Exiting {
+			s.visitLauncher(child)
+		} else {
+			s.visit(child, child, true)
+		}
 	}
 }
 
