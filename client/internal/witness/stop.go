@@ -11,6 +11,10 @@ import (
 // terminal from the background stops again each time.
 const resumeFor = 30 * time.Second
 
+// How long an engine gets to say that it has been interrupted. That is likely if
+// the wrapper had a signal, since most go to the whole job.
+const saysWithin, saysWithinIfLikely = 250 * time.Millisecond, time.Second
+
 func (s *subject) stop(kill bool) {
 	switch {
 	case s.started == nil:
@@ -24,44 +28,53 @@ func (s *subject) stop(kill bool) {
 // interrupt asks the engine to stop with care, unless someone already has: a
 // second interrupt makes it leave without saving.
 func (s *subject) interrupt() {
-	engine, there := s.engine()
+	engine, there := s.run.Worker(s.heirs()...)
 	if !there {
 		return
 	}
-	if progress, _ := s.view.look(); !s.signalled && progress.LastInterrupt().IsZero() {
+	if !s.signalled && !s.saidInterrupted() {
 		engine.Signal(syscall.SIGINT)
+		s.signalled, s.delivered = true, true
 	}
-	s.signalled, s.resumeUntil = true, time.Now().Add(resumeFor)
+	s.resumeUntil = time.Now().Add(resumeFor)
 	if engine.Stopped {
 		engine.Resume()
 	}
 }
 
-// engine looks beneath a launcher, which may not pass a signal on.
-func (s *subject) engine() (proc.Info, bool) {
-	if !s.started.Verified {
-		for _, info := range s.processes() {
-			if info.RunsEngine() {
-				return info, true
-			}
-		}
+func (s *subject) saidInterrupted() bool {
+	progress, _ := s.view.look()
+	return !progress.LastInterrupt().IsZero()
+}
+
+// interruptUnwrapped stops an engine whose wrapper was killed. That was meant for
+// the engine, and nobody sees its output now. It first gets a moment to tell of
+// an interrupt that the wrapper did not live to learn of.
+func (s *subject) interruptUnwrapped() {
+	engine, there := s.run.Worker(s.heirs()...)
+	if !there {
+		return
 	}
-	return s.started.Process.Info()
+	if engine.Stopped {
+		engine.Resume()
+	}
+	within := saysWithin
+	if s.signalled {
+		within = saysWithinIfLikely
+	}
+	for end := time.Now().Add(within); time.Now().Before(end) && !s.delivered && !s.saidInterrupted() && !engine.Gone(); {
+		time.Sleep(briskLook)
+	}
+	s.signalled = s.delivered
+	s.interrupt()
 }
 
 func (s *subject) kill() {
-	// Listed first, while the children can still be told by their parent.
-	all := s.processes()
 	watched, there := s.started.Process.Info()
-	// The engine goes before its providers, or it would save their failure.
+	// Each engine goes before its providers, or it would save their failure.
+	proc.Kill(func() []proc.Info { return s.members().Killable })
+	// This needs no list of processes, which a system may refuse.
 	s.started.Process.Signal(syscall.SIGKILL)
-	// A process can fork between the listing and the signal.
-	for round := 0; len(all) > 0 && round < 5; round++ {
-		for _, info := range all {
-			info.Signal(syscall.SIGKILL)
-		}
-		all = s.processes()
-	}
 	if there && watched.Stopped {
 		// The wrapper is stopped too, and has a reason to print.
 		watched.Resume()
