@@ -111,5 +111,5 @@ func (i intent) changeIn(now intent) string {
 func sameFile(a, b os.FileInfo) bool { return a == nil && b == nil || os.SameFile(a, b) }
 
 func sameState(a, b target.State) bool {
-	return a.Address == b.Address && a.Guessed == b.Guessed && slices.Equal(a.Locks, b.Locks)
+	return a.Address == b.Address && a.Guessed == b.Guessed && slices.Equal(a.Locks, b.Locks) && slices.Equal(a.Stores, b.Stores)
 }
