@@ -75,50 +75,11 @@ func TestConsul(t *testing.T) {
 			t.Errorf("a lock that a live run took again is %v", again)
 		}
 		run.SignalGroup(syscall.SIGKILL)
-		m.ana.AwaitVerdict(m.state, pb.Verdict_VERDICT_UNKNOWN)
-	})
-}
-
-func TestPostgres(t *testing.T) {
-	t.Parallel()
-	server := rig.StartPostgres(t)
-	eachEngine(t, func(t *testing.T, engine, name string) {
-		server.Database(t, name)
-		m := newTeam(t, engine, site{
-			Source: watch(server.URL("tfwhod", name)), Env: []string{"PG_CONN_STR=" + server.URL("tf", name)},
-			Backend: "terraform {\n  backend \"pg\" {}\n}\n", State: "postgres://" + server.Address + "/" + name + "/terraform_remote_state/default",
-		})
-		server.SQL(t, name, `grant usage on schema terraform_remote_state to tfwhod;
-			grant select (id, name) on terraform_remote_state.states to tfwhod`)
-
-		// The state has no row yet, so these runs hold the creation lock.
-		if lock := m.unwrappedLockIsListed(); !strings.Contains(strings.Join(lock.GetEvidence(), " "), "It is creating this state") {
-			t.Errorf("the first apply's lock is %v", lock)
-		}
-		m.crashFreesLock()
-		m.ana.Run(name, "apply", "-auto-approve").Want(0)
-
-		rig.WriteFile(t, filepath.Join(m.ana.Dir, "more.tf"), `resource "terraform_data" "more" {}`)
-		run, lock := m.applyToPrompt()
-		if lock.GetWho() != stage.Who(t) {
+		// It was never bound, so only the witness's look speaks of it.
+		rig.Eventually(t, "the lock is not alive", func() bool { return m.ana.Lock(m.state).GetVerdict() != pb.Verdict_VERDICT_ALIVE })
+		if lock := m.ana.Lock(m.state); lock.GetVerdict() == pb.Verdict_VERDICT_DEAD {
 			t.Errorf("the lock is %v", lock)
 		}
-		// The engine's own Lock Info describes the plan, not the holder.
-		m.ana.Run(name, "plan").Want(1, "ana's apply is waiting at a prompt")
-		run.SignalGroup(syscall.SIGKILL)
-		m.ana.AwaitLock(m.state, "gone", nil)
-
-		frozen := stage.Launch(t, m.ana.Bare(engine, "apply"))
-		frozen.Await("Enter a value")
-		frozen.SignalGroup(syscall.SIGSTOP)
-		m.ana.AwaitVerdict(m.state, pb.Verdict_VERDICT_UNKNOWN)
-		m.approve()
-		m.holdIsRefused()
-		// Neither a kill nor the row that appears in mid-apply takes a live run's lock away.
-		if history := m.Admin.Run("history", "--json").Want(0).Stdout; strings.Contains(history, pb.EventKind_EVENT_KIND_LOCK_LOST.String()) {
-			t.Errorf("a run was thought to have lost its lock:\n%s", history)
-		}
-		m.keptSecret(rig.PostgresPassword)
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwho/tfwho/client/internal/daemon"
+	"github.com/tfwho/tfwho/client/internal/look"
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -110,6 +111,8 @@ func (s *session) login(ctx context.Context, o loginOptions) error {
 	}); err != nil {
 		return err
 	}
+	// A machine that the daemon knows of cannot be mistaken for another with its name.
+	_, _ = look.Report(ctx, s.locks(), nil)
 	fmt.Fprintln(s.out, "Signed in.")
 	s.screen().Caller(caller, server)
 	if found := daemon.Find(); found.Server != server {
