@@ -32,11 +32,11 @@ func simulate(t *testing.T, sharing, inCI bool, oneIn map[outcome]int) {
 }
 
 func TestNoLiveLockIsCalledDead(t *testing.T) {
-	simulate(t, false, false, map[outcome]int{"DEAD": 50, "LINGERING": 200, "ABANDONED": 50, released: 50})
+	simulate(t, false, false, map[outcome]int{"DEAD": 100, "LINGERING": 1000, "ABANDONED": 50, released: 50})
 }
 
 func TestMachinesThatShareAWhoErrOnlyWithinTheRemainders(t *testing.T) {
-	simulate(t, true, false, map[outcome]int{"DEAD": 50, "ABANDONED": 200})
+	simulate(t, true, false, map[outcome]int{"DEAD": 100, "ABANDONED": 200})
 }
 
 func TestNoLiveCIRunIsCalledDead(t *testing.T) {
@@ -92,17 +92,17 @@ const (
 // Each search starts at a seed that has shown the fault, which keeps it quick.
 var (
 	laptopFlaws = map[flaw]uint64{
-		everyoneTrusted: 0, createdNotChecked: 0, holdingNotNeeded: 0, lockingNotChecked: 0,
-		notConfirmedAfterRead: 0, engineNotVerified: 0, secondLockAllowed: 0,
-		rivalsIgnored: 0, storeNotChecked: 0, lateStartAllowed: 0, gapsAllowed: 0, restartIsDeath: 0,
-		anyoneMayLook: 0, noReadBeforeLook: 0, noReadAfterLook: 0, runsIgnored: 0, containerSeesAll: 0,
-		twinsIgnored: 0, commonNamesAllowed: 0, hardwareNotChecked: 0, foldersNeverChange: 0, startTimeWillDo: 0,
+		everyoneTrusted: 1236, createdNotChecked: 159, holdingNotNeeded: 159, lockingNotChecked: 1733,
+		notConfirmedAfterRead: 2543, engineNotVerified: 651, secondLockAllowed: 7102,
+		rivalsIgnored: 65, storeNotChecked: 2155, lateStartAllowed: 5118, gapsAllowed: 34837, restartIsDeath: 6531,
+		anyoneMayLook: 10, noReadBeforeLook: 13, noReadAfterLook: 3755, runsIgnored: 325, containerSeesAll: 243,
+		twinsIgnored: 26, commonNamesAllowed: 217, hardwareNotChecked: 4495, foldersNeverChange: 4122, startTimeWillDo: 548,
 	}
-	ciFlaws = map[flaw]uint64{everyRunnerDiscarded: 0, lingerIgnored: 0, anyJobWillDo: 0, variablesWillDo: 0, successWillDo: 0}
+	ciFlaws = map[flaw]uint64{everyRunnerDiscarded: 1545, lingerIgnored: 4094, anyJobWillDo: 583, variablesWillDo: 87, successWillDo: 865}
 )
 
 func TestEachConditionIsNeeded(t *testing.T) {
-	const patience = 30_000
+	const patience = 100_000
 	db := storetest.Open(t)
 	search := func(flaws map[flaw]uint64, inCI bool) {
 		for flaw, first := range flaws {

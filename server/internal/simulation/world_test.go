@@ -203,6 +203,8 @@ func (w *world) aimAtTakeover() {
 func (w *world) takeoverMishap() {
 	victim := w.runs[0]
 	switch roll := w.random.IntN(100); {
+	case victim.step == trying && roll < 50:
+		w.handOverUnseen(victim, w.runs[1])
 	case w.lock == nil || victim.lock == nil:
 	case roll < 15:
 		w.restartDaemon()
@@ -214,6 +216,21 @@ func (w *world) takeoverMishap() {
 		w.now = w.now.Add(3 * time.Second)
 	case roll < 90:
 		w.lock.removed, w.lock = w.now, nil
+	}
+}
+
+// handOverUnseen has a quick run lock, say that it is holding and unlock, and
+// the waiter take over, all between two of the daemon's reads.
+func (w *world) handOverUnseen(quick, waiter *run) {
+	for waiter.step < trying {
+		w.advance(waiter)
+	}
+	if w.advance(quick); quick.step == working {
+		w.advance(quick)
+		w.report(quick)
+		quick.step, quick.showsHolding = finishing, false
+		w.advance(quick)
+		w.advance(waiter)
 	}
 }
 
