@@ -29,8 +29,8 @@ func TestFreeze(t *testing.T) {
 		t.Skip("-freeze names no folder")
 	}
 	// The store keeps the name of each machine that a command has run on.
-	if host, _ := os.Hostname(); host != "laptop" {
-		t.Fatal("this machine is not named laptop; run the command in docs/contributing.md")
+	if host, _ := os.Hostname(); host != "desktop" {
+		t.Fatal("this machine is not named desktop; run the command in docs/contributing.md")
 	}
 	dir := filepath.Join("testdata", *freeze)
 	// This fails for a folder that is there already.
