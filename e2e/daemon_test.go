@@ -97,7 +97,7 @@ func TestATeamOfOneAnswersItsOwnRequestUntilItGrows(t *testing.T) {
 	s := stage.Start(t, stage.Options{S3: rig.MemoryS3(t)})
 	state := stage.State("app")
 	s.S3.Put(t, "app.tflock", []byte(`{"ID": "one", "Who": "x@y"}`))
-	s.Admin.Run("unlock", state, "--reason", "crashed", "--yes").Want(3, "solo")
+	s.Admin.Run("unlock", state, "--reason", "crashed", "--yes").Want(3, "You can give it")
 	s.Admin.Run("approve", state, "--yes").Want(0, "Released")
 	s.Admin.Run("history").Want(0, "Solo")
 

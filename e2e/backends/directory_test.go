@@ -34,7 +34,7 @@ func TestLocalStateInADirectory(t *testing.T) {
 		run := stage.Launch(t, m.ana.Bare(engine, "apply"))
 		run.Await("Enter a value")
 		m.ana.AwaitVerdict(m.state, pb.Verdict_VERDICT_UNKNOWN)
-		m.unlock().Want(4, fmt.Sprintf("PID %d", run.PID), "Ctrl-C")
+		m.unlock().Want(4, fmt.Sprintf("PID %d", run.PID), "stop the run instead")
 		run.Type("no\n")
 		run.Wait()
 

@@ -13,30 +13,30 @@ import (
 func TestOnlyTheRightPersonCanApprove(t *testing.T) {
 	eachTransport(t, func(t *testing.T, w *team) {
 		id := w.lock("prod/db", "ana@mbp")
-		request := w.request(raj, id, hostile)
+		request := w.request(kim, id, hostile)
 		if !slices.Equal(request.Mentions, []string{ana}) {
 			t.Errorf("the request mentions %v", request.Mentions)
 		}
 		for user, why := range map[string]string{
-			raj: "your own request", kim: "not an approver", lee: "not an approver", val: "has the role viewer",
+			kim: "your own request", lee: "owner or an approver", val: "has the role viewer",
 			newcomer: "does not know your Slack account", guest: "have no rights", external: "have no rights",
 		} {
 			w.press(user, request, "approve", why)
 		}
 		w.wantLocked("prod/db", true)
 
-		w.press(ana, w.WaitMessage(ana, "raj asks"), "snooze", "Noted")
+		w.press(ana, w.WaitMessage(ana, "kim asks"), "snooze", "Noted")
 		w.WaitMessage(channel, "ana says: Still working", "[ Approve ]")
 
 		w.Click(boss, request, "approve")
 		for _, place := range []string{channel, ana} {
-			if ended := w.WaitMessage(place, "Released by boss at the request of raj"); len(ended.Buttons) > 0 || len(w.Messages(place)) != 1 {
+			if ended := w.WaitMessage(place, "Released by boss at the request of kim"); len(ended.Buttons) > 0 || len(w.Messages(place)) != 1 {
 				t.Errorf("%s has: %q", place, w.Messages(place))
 			}
 		}
 		w.wantLocked("prod/db", false)
-		w.WaitMessage(raj, "free now")
-		w.Admin.Run("history").Want(0, "boss (Slack)", "kim (Slack)", "refused")
+		w.WaitMessage(kim, "free now")
+		w.Admin.Run("history").Want(0, "boss (Slack)", "lee (Slack)", "refused")
 	})
 }
 
@@ -78,7 +78,7 @@ func TestRightsAreThoseOfTheClick(t *testing.T) {
 	w.Admin.Run("people", "set", "noor", "--role", "approver", "--slack", newcomer).Want(0)
 	request := w.request(kim, w.lock("prod/db", "root@box"), "left over")
 	w.Admin.Run("people", "set", "noor", "--role", "member").Want(0)
-	w.press(newcomer, request, "approve", "not an approver")
+	w.press(newcomer, request, "approve", "owner or an approver")
 	w.PutUser(slacktest.User{ID: boss, Guest: true})
 	w.press(boss, request, "approve", "have no rights")
 	w.wantLocked("prod/db", true)
@@ -87,7 +87,7 @@ func TestRightsAreThoseOfTheClick(t *testing.T) {
 func TestAUserGroupMakesApproversOfKnownPeople(t *testing.T) {
 	w := start(t, slacktest.Socket, setup{slack: `approvers: [{group: S0ONCALL, states: ["*/dev/*"]}]`})
 	w.PutGroup("S0ONCALL", ana, kim, newcomer, guest)
-	w.press(ana, w.request(kim, w.lock("prod/db", "root@box"), "left over"), "approve", "not an approver")
+	w.press(ana, w.request(kim, w.lock("prod/db", "root@box"), "left over"), "approve", "owner or an approver")
 	request := w.request(kim, w.lock("dev/app", "root@box"), "left over")
 	w.press(kim, request, "approve", "your own request")
 	w.press(newcomer, request, "approve", "does not know your Slack account")
@@ -100,7 +100,7 @@ func TestAUserGroupMakesApproversOfKnownPeople(t *testing.T) {
 func TestASourcesRulesApply(t *testing.T) {
 	t.Run("strict", func(t *testing.T) {
 		w := start(t, slacktest.HTTP, setup{source: "approvals: strict"})
-		w.press(ana, w.request(ana, w.lock("prod/db", "ana@mbp"), "mine"), "approve", "not an approver")
+		w.press(kim, w.request(ana, w.lock("prod/db", "ana@mbp"), "mine"), "approve", "not an approver")
 		w.wantLocked("prod/db", true)
 	})
 	t.Run("solo", func(t *testing.T) {
@@ -109,7 +109,7 @@ func TestASourcesRulesApply(t *testing.T) {
 		w.WaitMessage(channel, "Released by raj")
 	})
 	t.Run("made read_only after the message", func(t *testing.T) {
-		w := start(t, slacktest.HTTP, setup{})
+		w := start(t, slacktest.HTTP, setup{source: "approvals: solo"})
 		w.Admin.Run("ping", w.lock("prod/db", "ana@mbp")).Want(0)
 		message := w.WaitMessage(ana, "[ Unlock ]")
 		w.StopDaemon()

@@ -32,10 +32,12 @@ func TestCommandsAndTheShortcut(t *testing.T) {
 		}
 		w.answered(kim, "No runbook entry fits", func() { w.Shortcut(kim, "explain", hostile) })
 
-		card := w.say(ana, "unlock s3://tfstate/prod/db I closed my laptop", "[ Unlock ]")
-		w.wantLocked("prod/db", true)
-		w.press(ana, card, "unlock", "Released by ana. Reason: “I closed my laptop”")
-		w.wantLocked("prod/db", false)
+		w.say(ana, "unlock s3://tfstate/prod/db", "[ Request unlock ]")
+		w.Person("ana", "member").Run("hold", stage.State("prod/vpc"), "--reason", "a migration").Want(0)
+		card := w.say(ana, "unlock s3://tfstate/prod/vpc the migration is over", "[ Unlock ]")
+		w.wantLocked("prod/vpc", true)
+		w.press(ana, card, "unlock", "Released by ana. Reason: “the migration is over”")
+		w.wantLocked("prod/vpc", false)
 		if posted := w.Messages(channel); len(posted) > 0 {
 			t.Errorf("the channel saw: %q", posted)
 		}

@@ -30,5 +30,6 @@ func TestAHolderHearsWhoInsistedOnForcingTheirLock(t *testing.T) {
 	colleague := w.Person("kim", "member").In(w.Project(rig.Program(t, "tofu"), key, ""))
 	w.Person("ana", "member").Run("hold", stage.State(key), "--reason", "a migration", "--for", "1h").Want(0)
 	colleague.With("TFWHO_INSIST=1").Run("tofu", "force-unlock", "-force", colleague.Lock(stage.State(key)).GetId()).Want(0)
+	w.lock(key, "kim@x1")
 	w.WaitMessage(ana, "Your lock was removed by force", "kim's force-unlock")
 }

@@ -83,10 +83,10 @@ func TestNobodyActsOnWhatTheyDidNotSee(t *testing.T) {
 
 	// The owner saw UNKNOWN, and the run turns out to be alive before she confirms.
 	b.signIn(ana)
-	b.press(row(lock), "Release")
+	b.press(row(lock), "Ask to release")
 	b.enter("dialog [name=reason]", "surely over")
 	s.apply(ana, lock, "main")
-	b.press("dialog", "Release lock")
+	b.press("dialog", "Send request")
 	b.await("dialog", "its run is alive")
 	if !s.locked("prod/net") || b.value("dialog [name=reason]") != "surely over" {
 		t.Error("a refusal lost the lock or the reason")

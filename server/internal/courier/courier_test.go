@@ -65,7 +65,7 @@ func TestAMessageFollowsItsLockBackToWorkAndToItsEnd(t *testing.T) {
 	inWorld(t, func(_ *testing.T, w *world) {
 		lock := w.take("ana@mbp", pb.Verdict_VERDICT_SILENT, blocking)
 		w.WaitMessage(ana, "gone silent")
-		w.change(lock, becomes(alive))
+		w.change(lock, func(lock *pb.Lock) { becomes(alive)(lock); lock.Run = &pb.Run{} })
 		w.WaitMessage(ana, "is at work")
 		pass(time.Minute)
 		w.free(lock)

@@ -23,7 +23,11 @@ func (r *recent) catchUp(db *store.Store, locks Locks, now time.Time) error {
 	var fresh []*pb.Event
 	latest, retaken := r.read, map[string]bool{}
 	// That a state is free is no news once it has been locked again, however briefly.
-	overtaken := func(event *pb.Event) bool { return retaken[event.GetState()] && ping.IsFreeing(event) }
+	// That someone forced a lock still is, and they usually take the next one.
+	overtaken := func(event *pb.Event) bool {
+		forced := event.GetKind() == pb.EventKind_EVENT_KIND_LOCK_FREED && event.GetPerson() != ""
+		return retaken[event.GetState()] && ping.IsFreeing(event) && !forced
+	}
 	err := db.View(func(tx *store.Tx) error {
 		for event, err := range tx.EventsBefore(math.MaxUint64) {
 			if err != nil || event.GetSequence() <= r.read || old(event) {
@@ -43,7 +47,7 @@ func (r *recent) catchUp(db *store.Store, locks Locks, now time.Time) error {
 	fresh = slices.DeleteFunc(fresh, func(event *pb.Event) bool {
 		lock, _ := locks.Find(event.GetLock())
 		end := lock.GetEnd()
-		return end != nil && !end.GetLost() && end.GetRequester() == "" && len(lock.GetWaiters()) == 0
+		return end != nil && !end.GetLost() && !end.GetInsisted() && end.GetRequester() == "" && len(lock.GetWaiters()) == 0
 	})
 	r.events, r.read = append(slices.DeleteFunc(slices.DeleteFunc(r.events, old), overtaken), fresh...), latest
 	return err

@@ -74,7 +74,7 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 	case c.needsOverride() && !override:
 		return 0, c.inUse()
 	case c.Lock.GetUnreleasable() != "":
-		return 0, fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: its backend allows no safe release\n\n%s", c.Lock.GetUnreleasable())
+		return 0, fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: its backend allows no safe release\n\n%s\n%s", c.evidence(), c.Lock.GetUnreleasable())
 	case override && !person.Has(auth.Administer):
 		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
