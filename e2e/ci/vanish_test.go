@@ -62,7 +62,9 @@ func TestRunnersThatVanish(t *testing.T) {
 		S3: rig.MemoryS3(t), Config: fmt.Sprintf(config, slacktest.Channel, slack.APIURL(), server),
 		Env: append(slack.Env(), "GITHUB_TOKEN=hub-token", "GITLAB_TOKEN=lab-token"),
 	})
-	ana, raj := daemon.Person("ana", "member"), daemon.Person("raj", "approver")
+	// On the runners' machine, their looks would take other tests' engines for rivals.
+	const atTheirDesks = "echo desk >/proc/sys/kernel/hostname"
+	ana, raj := daemon.Person("ana", "member").Inside(atTheirDesks, "--uts"), daemon.Person("raj", "approver").Inside(atTheirDesks, "--uts")
 	hosted := newJob(t, daemon, "terraform", "hosted", onGitHub(server, "GitHub Actions 1"))
 	own := newJob(t, daemon, "tofu", "own", append(onGitHub(server, "box"), "RUNNER_ENVIRONMENT=github-hosted", "GITHUB_TRIGGERING_ACTOR=stranger"))
 	marked := newJob(t, daemon, "tofu", "marked", onGitLab(server))

@@ -58,9 +58,13 @@ func (l *load) liveRound(t *testing.T, key string) {
 }
 
 // deadRound has a run die, and the admin release its lock. If an acknowledged
-// death were lost, the lock would never be DEAD.
+// death were lost, the lock would stay SILENT.
 func (l *load) deadRound(t *testing.T, key string) {
-	lock := l.deadRun(t, key)
+	w, _ := l.liveRun(t, key)
+	w.Die()
+	w.QuitOnceStored(t)
+	// A kill at the run's start breaks the daemon's view, and leaves only the witness's look.
+	lock := l.await(t, key, "DEAD or ABANDONED", func(lock *pb.Lock) bool { return isDead(lock) || lock.GetVerdict() == pb.Verdict_VERDICT_ABANDONED })
 	rig.Eventually(t, "the dead lock on "+key+" is released", func() bool {
 		if answer, _ := unlock(t, l.Admin, lock); answer.GetEnd().GetReleased() {
 			l.note(lock, released)

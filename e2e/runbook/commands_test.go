@@ -44,7 +44,7 @@ func TestALockErrorComesBackWithItsVerdict(t *testing.T) {
 	rig.Must(t, err)
 	wantREST(t, s.Admin, "POST", "/v1/runbook:diagnose", diagnoseBody(string(output)), http.StatusOK, id, "PAIR_TWO_OPERATIONS", "worseMove", "VERDICT_UNSPECIFIED")
 
-	s.S3.Put(t, "app.tflock", []byte(`{"ID":"`+id+`","Who":"root@vm","Operation":"OperationTypeApply"}`))
+	s.S3.Put(t, "app.tflock", []byte(`{"ID":"`+id+`","Who":"ana@mbp","Operation":"OperationTypeApply"}`))
 	s.Admin.AwaitVerdict(stage.State("app"), pb.Verdict_VERDICT_UNKNOWN)
 	wantREST(t, s.Admin, "POST", "/v1/runbook:diagnose", diagnoseBody(string(output)), http.StatusOK, "VERDICT_UNKNOWN")
 	s.Admin.Run("explain", path).Want(0, "UNKNOWN. ", "tfwho unlock "+id)

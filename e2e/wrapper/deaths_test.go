@@ -156,6 +156,8 @@ func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
 		// The wrapper lives to see the signal, which old kernels tell nobody else.
 		kill(s.enginePID())
 		run.Wait().Want(-1)
+		ended := time.Now()
+		rig.Eventually(t, "it is too late to hear the run promptly", func() bool { return time.Since(ended) > 2*time.Second })
 		s.StartDaemon()
 		// The daemon did not see its lock appear, so all that it has is the witness's look.
 		wantEvidence(t, s.ana.AwaitVerdict(s.state, abandoned), "not watching from its start")

@@ -3,6 +3,7 @@
 package target
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -31,6 +32,11 @@ var operations = map[string]string{
 	"init":                   "",
 }
 
+// aliases are other spellings of subcommands.
+var aliases = map[string]string{
+	"state move": "state mv", "state remove": "state rm", "state ls": "state list", "env new": "workspace new", "env delete": "workspace delete",
+}
+
 // valueFlags take the next word as their value when they have no "=".
 var valueFlags = []string{
 	"backend-config", "backup", "backup-out", "config", "deprecation", "exclude", "exclude-file", "from-module",
@@ -57,8 +63,11 @@ type Command struct {
 // directory dir. It never fails: the engine reports what it cannot parse.
 func Parse(dir string, args, environ []string) Command {
 	command := Command{Dir: dir, flags: map[string]string{}, environ: environ}
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		command.readFlags(args[:1])
+	// The engine passes over an empty word, as from "$FLAGS" in a script.
+	for len(args) > 0 && (args[0] == "" || strings.HasPrefix(args[0], "-")) {
+		if args[0] != "" {
+			command.readFlags(args[:1])
+		}
 		args = args[1:]
 	}
 	if chdir := command.Flag("chdir"); chdir != "" {
@@ -68,11 +77,12 @@ func Parse(dir string, args, environ []string) Command {
 		return command
 	}
 	command.Name, args = args[0], args[1:]
-	if (command.Name == "state" || command.Name == "workspace") && len(args) > 0 {
+	if slices.Contains([]string{"state", "workspace", "env"}, command.Name) && len(args) > 0 {
 		command.Name, args = command.Name+" "+args[0], args[1:]
 	}
 	suffix := strings.NewReplacer(" ", "_", "-", "_").Replace(command.Name)
 	command.readFlags(slices.Concat(command.envArgs("TF_CLI_ARGS_"+suffix), command.envArgs("TF_CLI_ARGS"), args))
+	command.Name = cmp.Or(aliases[command.Name], command.Name)
 	return command
 }
 

@@ -23,6 +23,17 @@ func ParseRunning(dir string, args, environ []string) Command {
 	return command
 }
 
+// lockless are the subcommands that hold no lock while they work.
+var lockless = []string{
+	"", "fmt", "force-unlock", "get", "graph", "login", "logout", "metadata", "modules", "output", "providers", "show", "test", "validate", "version",
+	"state identities", "state list", "state pull", "state show", "workspace list", "workspace select", "workspace show",
+}
+
+// Known reports whether HeldOperation can be relied on. A newer engine's command may take any lock.
+func (c Command) Known() bool {
+	return c.CanLock() || c.AsksForHelp() || slices.Contains(lockless, c.Name)
+}
+
 // HeldOperation returns the Operation of the lock that the command holds while it
 // works, or nothing if it takes none but those for creating or moving a state.
 func (c Command) HeldOperation() string {
@@ -40,7 +51,7 @@ func (c Command) HeldOperation() string {
 // works on. It reports false if they do not: the command changes them itself,
 // or there is no backend file, which may have been deleted since it was read.
 func (c Command) StateFiles() (paths []string, decisive bool) {
-	if c.Name == "init" || strings.HasPrefix(c.Name, "workspace") || c.Name == "env" {
+	if c.Name == "init" || strings.HasPrefix(c.Name, "workspace") || strings.HasPrefix(c.Name, "env") {
 		return nil, false
 	}
 	// The folder shows that a file in it was deleted.

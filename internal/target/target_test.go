@@ -164,3 +164,13 @@ func TestASavedPlanKeepsItsBackend(t *testing.T) {
 		}
 	})
 }
+
+func TestOtherSpellingsOfACommand(t *testing.T) {
+	for want, args := range map[string][]string{
+		"OperationTypeApply": {"", "apply"}, "state-mv": {"state", "move", "a.b", "a.c"}, "state-rm": {"state", "remove", "a.b"},
+	} {
+		if command := Parse("/", args, nil); command.HeldOperation() != want || len(command.Operands) != max(0, len(args)-2) {
+			t.Errorf("%q: got %+v", args, command)
+		}
+	}
+}

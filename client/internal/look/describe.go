@@ -36,7 +36,7 @@ func (s suspect) describe(ctx context.Context) *pb.EngineProcess {
 	args, understood := s.arguments(words)
 	command := target.ParseRunning(dir, args, environ)
 	// A program that is known only by its provider may have commands of its own.
-	if understood && s.clue != orphanedProvider && (s.clue != byProvider || command.CanLock()) {
+	if understood && command.Known() && s.clue != orphanedProvider && (s.clue != byProvider || command.CanLock()) {
 		described.CommandKnown, described.Operation = true, command.HeldOperation()
 	}
 	// A launcher has not applied -chdir.
@@ -73,5 +73,7 @@ func stateSince(command target.Command, started time.Time) (state target.State, 
 	// Asked afterwards, so that a change in between counts too.
 	files, decisive := command.StateFiles()
 	changed := slices.ContainsFunc(files, func(path string) bool { return changedSince(path, started) })
-	return state, err == nil && decisive && !changed && !state.Guessed && len(state.Address) <= maxStateSize && utf8.ValidString(state.Address)
+	// An http backend has no store if its lock_address may be another root's.
+	locksAnother := slices.Contains(state.Locks, pb.LockKind_LOCK_KIND_HTTP) && len(state.Stores) == 0
+	return state, err == nil && decisive && !changed && !locksAnother && !state.Guessed && len(state.Address) <= maxStateSize && utf8.ValidString(state.Address)
 }

@@ -50,18 +50,28 @@ func Take(machine *pb.Machine, locks []string) *pb.Look {
 
 func scan(ctx context.Context) *pb.Look {
 	ctx = onThisMachine(ctx)
-	suspects, whole := findSuspects(ctx)
+	engines, providers, whole := findSuspects(ctx)
 	look := &pb.Look{Sight: proc.Sight()}
 	size := 0
-	for _, s := range suspects {
-		process := s.describe(ctx)
+	list := func(process *pb.EngineProcess) {
 		if size += proto.Size(process); size > maxLookSize || len(look.Processes) == maxProcesses {
 			whole = false
-			break
-		}
-		// One that has gone meanwhile would be listed with nothing known of it.
-		if !s.id.Gone() {
+		} else {
 			look.Processes = append(look.Processes, process)
+		}
+	}
+	// An engine that has gone meanwhile would be listed with nothing known of it.
+	// Its providers come after, so that they then count as orphans.
+	var listed []suspect
+	for _, engine := range engines {
+		if process := engine.describe(ctx); !engine.id.Gone() {
+			list(process)
+			listed = append(listed, engine)
+		}
+	}
+	for _, s := range addByProviders(ctx, listed, providers)[len(listed):] {
+		if process := s.describe(ctx); s.clue == byProvider || !s.id.Gone() {
+			list(process)
 		}
 	}
 	if !whole {

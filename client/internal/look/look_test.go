@@ -17,6 +17,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -154,4 +155,23 @@ func BenchmarkLook(b *testing.B) {
 	b.ReportMetric(looks[rounds/2].Seconds()*1000, "look-ms")
 	b.ReportMetric(looks[rounds-1].Seconds()*1000, "slowest-ms")
 	b.ReportMetric(float64(looks[rounds/2])/float64(listings[rounds/2]), "look/ps")
+}
+
+func TestACommandThatIsNotUnderstoodMayTakeAnyLock(t *testing.T) {
+	dir := t.TempDir()
+	rig.WriteFile(t, filepath.Join(dir, "reconcile"), "echo ready; read line")
+	if got := find(t, start(t, dir, "ready", named(t, "terraform"), "reconcile").Process.Pid); got == nil || got.GetCommandKnown() {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAStateIsNotKnownIfItsLockAddressIsAnothers(t *testing.T) {
+	for lock, known := range map[string]bool{"/b/lock": true, "/a/lock": false} {
+		dir := t.TempDir()
+		rig.WriteFile(t, filepath.Join(dir, ".terraform", "terraform.tfstate"),
+			`{"backend": {"type": "http", "config": {"address": "https://git.test/b", "lock_address": "https://git.test`+lock+`"}}}`)
+		if _, got := stateSince(target.Parse(dir, []string{"apply"}, nil), time.Now().Add(time.Hour)); got != known {
+			t.Errorf("%s: known is %t", lock, got)
+		}
+	}
 }

@@ -46,12 +46,11 @@ func onThisMachine(ctx context.Context) context.Context {
 	return context.WithValue(ctx, common.EnvKey, common.EnvMap{common.HostProcEnvKey: "/proc"})
 }
 
-// findSuspects returns the engines and orphaned providers. Whole says that
-// every process could be examined.
-func findSuspects(ctx context.Context) (suspects []suspect, whole bool) {
+// findSuspects returns the engines and the providers. Whole says that every
+// process could be examined.
+func findSuspects(ctx context.Context) (engines, providers []suspect, whole bool) {
 	pids, err := process.PidsWithContext(ctx)
 	whole = err == nil && slices.Contains(pids, int32(os.Getpid()))
-	var providers []suspect
 	seen := images{}
 	for _, pid := range pids {
 		// NewProcess would read each one's start time, which costs more than all the rest.
@@ -64,14 +63,14 @@ func findSuspects(ctx context.Context) (suspects []suspect, whole bool) {
 		case program == proc.TfwhoProgram:
 			// A shim goes by the engine's name.
 		case program == proc.EngineProgram:
-			suspects = appendIfRunning(suspects, s, byBuild)
+			engines = appendIfRunning(engines, s, byBuild)
 		case engineName().MatchString(s.name):
-			suspects = appendIfRunning(suspects, s, byName)
+			engines = appendIfRunning(engines, s, byName)
 		case strings.HasPrefix(s.name, providerPrefix):
 			providers = appendIfRunning(providers, s, orphanedProvider)
 		}
 	}
-	return addByProviders(ctx, suspects, providers), whole
+	return engines, providers, whole
 }
 
 func appendIfRunning(suspects []suspect, s suspect, clue clue) []suspect {

@@ -68,7 +68,7 @@ func (w *witness) describe(progress *phase.Tracker, whole bool) *pb.RunStatus {
 		}
 	}
 	status := &pb.RunStatus{StartTime: timestamppb.New(w.started.Time), EngineVerified: w.verify(progress), EntryIds: w.entryIDs, HeardPromptly: w.heardPromptly}
-	if status.GetEngineVerified() && w.brief.Rules.Locking {
+	if status.GetEngineVerified() && w.brief.Rules.Locking && !w.redirected {
 		status.EngineKey = &pb.ProcessKey{Pid: int32(w.started.Process.PID), Start: w.started.Process.Start}
 	}
 	if progress.Describe(status, w.exit); w.redirected {

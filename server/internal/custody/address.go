@@ -3,7 +3,6 @@ package custody
 import (
 	"strings"
 
-	"github.com/tfwho/tfwho/internal/stateaddr"
 	"github.com/tfwho/tfwho/server/internal/ledger"
 )
 
@@ -24,6 +23,13 @@ func (k *Keeper) mayBeMisspelt(address string) bool {
 	return strings.HasPrefix(address, "postgres://") && len(k.covering(address)) == 0
 }
 
+// differOnlyInHost reports whether two addresses have the same database, schema and workspace.
+func differOnlyInHost(a, b string) bool {
+	_, pathA, _ := strings.Cut(strings.TrimPrefix(a, "postgres://"), "/")
+	_, pathB, _ := strings.Cut(strings.TrimPrefix(b, "postgres://"), "/")
+	return pathA == pathB
+}
+
 // addressOfRun returns the state in whose ledger a run belongs.
 func (k *Keeper) addressOfRun(state, runID string) string {
 	address := k.Address(state)
@@ -32,7 +38,7 @@ func (k *Keeper) addressOfRun(state, runID string) string {
 	}
 	for _, s := range k.awakeStates() {
 		// An engine that a provisioner starts on another state inherits the session's name.
-		if s.address == address || !stateaddr.MayBeSame(s.address, address) {
+		if s.address == address || !differOnlyInHost(s.address, address) {
 			continue
 		}
 		known := false
@@ -51,7 +57,7 @@ func (s *state) fetchNamedRuns() {
 		return
 	}
 	for _, other := range s.keeper.awakeStates() {
-		if !stateaddr.MayBeSame(other.address, s.address) || !s.keeper.mayBeMisspelt(other.address) {
+		if !differOnlyInHost(other.address, s.address) || !s.keeper.mayBeMisspelt(other.address) {
 			continue
 		}
 		other.observe(func(l *ledger.Ledger) {

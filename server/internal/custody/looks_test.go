@@ -226,7 +226,7 @@ func TestAHeardRunSpeaksForItsOwnEngine(t *testing.T) {
 				s.lock(whoOf(s.ana), apply)
 				run := s.witness(s.ana, apply, running)
 				run.disconnect()
-				run.info = &pb.RunInfo{Id: "second", State: c.state, Who: whoOf(s.ana), Operation: apply, LockKinds: run.info.GetLockKinds()}
+				run.info = &pb.RunInfo{Id: "second", State: c.state, Who: whoOf(s.ana), Operation: apply, LockKinds: run.info.GetLockKinds(), Stores: run.info.GetStores()}
 				if run.status.EngineKey = (&pb.ProcessKey{Pid: 7}); !c.trusted {
 					run.caller = s.ben
 				}

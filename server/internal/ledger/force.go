@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -21,7 +22,7 @@ type forcing struct {
 // BeginForce records that a person's force-unlock is about to run.
 func (l *Ledger) BeginForce(name string, by Actor, insisted bool, now time.Time) {
 	k := l.lockNamed(name)
-	k.forcing = &forcing{By: by, Insisted: insisted, Time: now}
+	k.forcings = append(withoutThoseOf(by.Person, k.forcings), forcing{By: by, Insisted: insisted, Time: now})
 	detail := "Began a force-unlock."
 	if insisted {
 		detail = "Insisted on a force-unlock, without the right to release this lock alone."
@@ -31,15 +32,30 @@ func (l *Ledger) BeginForce(name string, by Actor, insisted bool, now time.Time)
 
 // EndForce records that a person's force-unlock has ended, and that a read since has found the lock.
 func (l *Ledger) EndForce(name string, by Actor, now time.Time) {
-	if k := l.lockNamed(name); k.forcing != nil && k.forcing.By.Person == by.Person && !l.stale(k) {
-		k.forcing = nil
+	k := l.lockNamed(name)
+	if others := withoutThoseOf(by.Person, k.forcings); len(others) < len(k.forcings) && !l.stale(k) {
+		k.forcings = others
 		l.record(k, pb.EventKind_EVENT_KIND_FORCE_UNLOCK, by, "", "The force-unlock ended, and the lock was still there.", now)
 	}
 }
 
+func withoutThoseOf(person string, forcings []forcing) []forcing {
+	return slices.DeleteFunc(slices.Clone(forcings), func(f forcing) bool { return f.By.Person == person })
+}
+
+// forcingNow returns a force-unlock that is under way, if one is. Of several it
+// is the latest that was insisted on, which the holder must hear of.
+func (k *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
+	for _, f := range k.forcings {
+		if now.Sub(f.Time) < forceLasts && (f.Insisted || !chosen.Insisted) {
+			chosen, found = f, true
+		}
+	}
+	return chosen, found
+}
+
 // forced ends a lock that went during a force-unlock.
-func (l *Ledger) forced(k *lock, now time.Time) {
-	by := k.forcing.By
-	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, by, "", "It went during "+by.Person+"'s force-unlock.", now)
-	l.end(k, &pb.LockEnd{Person: by.Person, Forced: true, Insisted: k.forcing.Insisted}, now)
+func (l *Ledger) forced(k *lock, f forcing, now time.Time) {
+	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, f.By, "", "It went during "+f.By.Person+"'s force-unlock.", now)
+	l.end(k, &pb.LockEnd{Person: f.By.Person, Forced: true, Insisted: f.Insisted}, now)
 }

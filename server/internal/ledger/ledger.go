@@ -66,7 +66,7 @@ type lock struct {
 	waiters     []*pb.Waiter
 	snooze      *pb.Snooze
 	releasing   *attempt
-	forcing     *forcing
+	forcings    []forcing
 	// lookMoment is the moment of the latest look at its machine. It is not stored.
 	lookMoment uint64
 	// tried says that tfwho has sent a delete for it, whatever came of that.

@@ -36,7 +36,9 @@ func (l *Ledger) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
 }
 
 func (r *run) speaksForItsEngine(now time.Time) bool {
-	return r.Trusted && r.Running() && !r.disconnectedOrSilent(now) && r.Status.GetEngineKey() != nil
+	// A migrating init locks a second state too, and a run with no store may lock another than it reports.
+	locksOnlyItsState := r.Info.GetOperation() != "" && len(r.Info.GetStores()) > 0
+	return locksOnlyItsState && r.Trusted && r.Running() && !r.disconnectedOrSilent(now) && r.Status.GetEngineKey() != nil
 }
 
 // Look takes a look as evidence on each lock that it names and whose Who has one
@@ -57,7 +59,7 @@ func (l *Ledger) madeOn(k *lock, machine *pb.Machine) bool {
 }
 
 func (l *Ledger) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
-	who, operation := l.whoAndOperation(k)
+	who, _ := l.whoAndOperation(k)
 	account, host := verdict.SplitWho(who)
 	sameAccount := strings.EqualFold(look.GetAccount(), account)
 	taken := verdict.Look{
@@ -66,7 +68,8 @@ func (l *Ledger) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
 		Sight: look.GetSight(), OtherAccount: !sameAccount && look.GetAccount() != "root",
 	}
 	claim := verdict.Claim{
-		State: l.state, Who: who, Operation: operation, Created: k.Info.Created,
+		// The bound run's operation will not do: a PostgreSQL session may be that of an engine that it started.
+		State: l.state, Who: who, Operation: k.Info.Operation, Created: k.Info.Created,
 		InStore: func(stores []*pb.Store) bool { return l.inStore(k, stores) },
 	}
 	for _, process := range look.GetProcesses() {
@@ -116,7 +119,7 @@ func (l *Ledger) excuseKnownProcesses(k *lock, now time.Time) {
 	for i, look := range k.Looks {
 		known := func(rival verdict.Rival) bool {
 			return slices.ContainsFunc(l.runs, func(r *run) bool {
-				return look.SharesView(r.machine.GetBoot(), r.machine.GetPidNamespace()) && answersFor(r, rival, k, now)
+				return tookPlaceOn(look, r.machine) && answersFor(r, rival, k, now)
 			})
 		}
 		if slices.ContainsFunc(look.Rivals, known) {
@@ -193,6 +196,11 @@ func (l *Ledger) looksWanted(r *run, now time.Time) (names []string, looked bool
 
 func (k *lock) hasRivalsOn(machine *pb.Machine) bool {
 	return slices.ContainsFunc(k.Looks, func(look verdict.Look) bool {
-		return len(look.Rivals) > 0 && look.SharesView(machine.GetBoot(), machine.GetPidNamespace())
+		return len(look.Rivals) > 0 && tookPlaceOn(look, machine)
 	})
+}
+
+// tookPlaceOn reports whether a PID in the look means the same process on the machine.
+func tookPlaceOn(look verdict.Look, machine *pb.Machine) bool {
+	return look.SharesView(verdict.MachineOf(machine, look.Time), machine.GetPidNamespace())
 }

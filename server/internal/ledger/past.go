@@ -61,8 +61,8 @@ func (l *Ledger) vanished(k *lock, now time.Time) {
 		l.released(k, "The backend's answer was not seen, and the lock was gone afterwards.", now)
 		return
 	}
-	if k.forcing != nil && now.Sub(k.forcing.Time) < forceLasts {
-		l.forced(k, now)
+	if f, found := k.forcingNow(now); found {
+		l.forced(k, f, now)
 		return
 	}
 	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, Actor{}, "", "", now)

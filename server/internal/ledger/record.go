@@ -40,7 +40,7 @@ type lockRecord struct {
 	Looks       []verdict.Look          `json:"looks,omitempty"`
 	LookedBy    []string                `json:"lookedBy,omitempty"`
 	EngineSeen  bool                    `json:"engineSeen,omitempty"`
-	Forcing     *forcing                `json:"forcing,omitempty"`
+	Forcings    []forcing               `json:"forcings,omitempty"`
 }
 
 type runRecord struct {
@@ -74,7 +74,7 @@ func (l *Ledger) Record() Record {
 			Name: k.name, Parts: k.parts, Info: k.Info, Unreadable: k.Unreadable, BoundRun: k.BoundRun, Hold: wireOf(k.Hold),
 			Taken: k.taken, Preexisting: k.preexisting, Verdict: k.verdict, VerdictTime: k.verdictTime,
 			Request: wireOf(k.request), Waiters: wireEach(k.waiters), Snooze: wireOf(k.snooze), Releasing: k.releasing, Tried: k.tried,
-			Looks: k.Looks, LookedBy: k.LookedBy, EngineSeen: k.EngineSeen, Forcing: k.forcing,
+			Looks: k.Looks, LookedBy: k.LookedBy, EngineSeen: k.EngineSeen, Forcings: k.forcings,
 		})
 	}
 	for _, r := range l.runs {
@@ -112,7 +112,7 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 				Info: stored.Info, Unreadable: stored.Unreadable, BoundRun: stored.BoundRun, Hold: stored.Hold.message,
 				Looks: stored.Looks, LookedBy: stored.LookedBy, EngineSeen: stored.EngineSeen,
 			},
-			name: stored.Name, taken: stored.Taken, forcing: stored.Forcing, preexisting: stored.Preexisting,
+			name: stored.Name, taken: stored.Taken, forcings: stored.Forcings, preexisting: stored.Preexisting,
 			verdict: stored.Verdict, verdictTime: stored.VerdictTime, request: stored.Request.message,
 			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, tried: stored.Tried,
 		}

@@ -78,7 +78,7 @@ func (r *Register) Hear(host string, machine verdict.Machine) (unsaved bool) {
 }
 
 func indexOfBoot(boots []verdict.Machine, machine verdict.Machine) int {
-	return slices.IndexFunc(boots, func(known verdict.Machine) bool { return known.Boot == machine.Boot })
+	return slices.IndexFunc(boots, func(known verdict.Machine) bool { return known.SameBoot(machine) || known.Boot+machine.Boot == "" })
 }
 
 // Save stores what is known of a host name. After an error, its next Hear asks again.

@@ -37,8 +37,8 @@ type Look struct {
 }
 
 // SharesView reports whether a PID means the same process to both.
-func (l Look) SharesView(boot, namespace string) bool {
-	return l.Machine.Boot != "" && l.Machine.Boot == boot && l.Namespace == namespace
+func (l Look) SharesView(machine Machine, namespace string) bool {
+	return l.Machine.SameBoot(machine) && l.Namespace == namespace
 }
 
 // thorough reports whether it missed no rival in its own PID namespace.
@@ -50,7 +50,7 @@ func (l Look) thorough() bool {
 // never owned the lock. Anyone can report a rival; only that person or a
 // trusted one can clear it.
 func (l Look) clears(other Look) bool {
-	if l.SharesView(other.Machine.Boot, other.Namespace) {
+	if l.SharesView(other.Machine, other.Namespace) {
 		sameEyes := l.Person == other.Person && l.Sight == other.Sight && l.OtherAccount == other.OtherAccount && l.Sight != pb.Sight_SIGHT_FAILED
 		return sameEyes || l.thorough() && (l.Trusted || l.Person == other.Person)
 	}
@@ -62,7 +62,7 @@ func (l Look) clears(other Look) bool {
 // cameLater reports whether l, by lacking a process that a later look found,
 // shows that it started after the lock was read.
 func (l Look) cameLater(rival Rival, later Look) bool {
-	if !l.Trusted || !l.thorough() || !l.SharesView(later.Machine.Boot, later.Namespace) {
+	if !l.Trusted || !l.thorough() || !l.SharesView(later.Machine, later.Namespace) {
 		return false
 	}
 	// A provider is not listed while its engine lives, and that may have been a rival.
@@ -83,7 +83,7 @@ func AddLook(looks []Look, look Look) []Look {
 }
 
 func (l Look) repeats(earlier Look) bool {
-	return len(earlier.Rivals) == 0 && l.SharesView(earlier.Machine.Boot, earlier.Namespace) && l.Person == earlier.Person &&
+	return len(earlier.Rivals) == 0 && l.SharesView(earlier.Machine, earlier.Namespace) && l.Person == earlier.Person &&
 		l.Trusted == earlier.Trusted && l.Adopts == earlier.Adopts && l.Sight == earlier.Sight && l.OtherAccount == earlier.OtherAccount
 }
 

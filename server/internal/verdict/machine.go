@@ -34,10 +34,22 @@ func MachineOf(machine *pb.Machine, now time.Time) Machine {
 // disk gives itself away by its hardware, or by being up at the same time.
 func (m Machine) Is(other Machine) bool {
 	if m.Boot == other.Boot {
-		return m.Boot != ""
+		return m.SameBoot(other)
 	}
-	sameHardware := slices.ContainsFunc(m.Hardware, func(part string) bool { return slices.Contains(other.Hardware, part) })
+	// A card can be plugged in, but copies that share one card each have another of their own.
+	sameHardware := m.hasAllPartsOf(other) || other.hasAllPartsOf(m)
 	return m.Install != "" && m.Install == other.Install && sameHardware && (m.BootedAfter(other.Heard) || other.BootedAfter(m.Heard))
+}
+
+// SameBoot reports whether both are one boot of one machine. A copy of a running
+// VM keeps its boot ID, and a container knows nothing of the hardware.
+func (m Machine) SameBoot(other Machine) bool {
+	sharesAPart := slices.ContainsFunc(m.Hardware, func(part string) bool { return slices.Contains(other.Hardware, part) })
+	return m.Boot != "" && m.Boot == other.Boot && (sharesAPart || len(m.Hardware) == 0 || len(other.Hardware) == 0)
+}
+
+func (m Machine) hasAllPartsOf(other Machine) bool {
+	return len(other.Hardware) > 0 && !slices.ContainsFunc(other.Hardware, func(part string) bool { return !slices.Contains(m.Hardware, part) })
 }
 
 // BootedAfter reports whether the machine can have started after that moment.
