@@ -95,9 +95,12 @@ func unsaved(lock *pb.Lock) blocks.Group {
 	status := lock.GetRun().GetStatus()
 	resources := status.GetResources()
 	var lines []string
-	if status.GetStateMayBeIncomplete() {
-		lines = append(lines, fmt.Sprintf("It ended while applying, with %s finished. The stored state may lack what it changed. Before the next apply, run: %s",
-			plain.Count(int(resources.GetFinishedCount()), "resource"), recoverCommand(lock)))
+	if plain.NeedsRecovery(lock) {
+		how := "Its run was not seen to end well"
+		if resources != nil && (lock.GetRun().GetVanished() || plain.RunEnded(lock.GetVerdict())) {
+			how = fmt.Sprintf("It ended while applying, with %s finished", plain.Count(int(resources.GetFinishedCount()), "resource"))
+		}
+		lines = append(lines, how+". The stored state may lack what it changed. Before the next apply, run: "+recoverCommand(lock))
 	}
 	silent := lock.GetVerdict() == pb.Verdict_VERDICT_SILENT && lock.GetEnd() == nil
 	if len(resources.GetInFlight()) > 0 && (silent || status.GetStateMayBeIncomplete()) {
@@ -105,6 +108,14 @@ func unsaved(lock *pb.Lock) blocks.Group {
 		lines = append(lines, bullets(resources.GetInFlight(), int(resources.GetInFlightCount()), maxName)...)
 	}
 	return blocks.Lines(lines...)
+}
+
+// recoveryLines is the short form of unsaved, for a row in a list.
+func recoveryLines(lock *pb.Lock) []string {
+	if !plain.NeedsRecovery(lock) {
+		return nil
+	}
+	return []string{"The state may lack some resources: " + recoverCommand(lock)}
 }
 
 func recoverCommand(lock *pb.Lock) string { return "tfwho recover " + plain.LockRef(lock) }

@@ -153,7 +153,7 @@ func (c Card) headline(topic Topic) string {
 func (c Card) row(topic Topic, web page) blocks.Group {
 	lock := c.Lock
 	if lock.GetEnd() != nil {
-		return blocks.Lines("GONE  "+state(lock), ending(lock.GetEnd()))
+		return slices.Concat(blocks.Lines("GONE  "+state(lock), ending(lock.GetEnd())), blocks.Lines(recoveryLines(lock)...))
 	}
 	lines := []string{verdictName(lock) + "  " + state(lock)}
 	if evidence := lock.GetEvidence(); len(evidence) > 0 {
@@ -164,9 +164,7 @@ func (c Card) row(topic Topic, web page) blocks.Group {
 	if names := waiting(lock); names != "" {
 		lines = append(lines, "Waiting: "+names)
 	}
-	if lock.GetRun().GetStatus().GetStateMayBeIncomplete() {
-		lines = append(lines, "The state may lack some resources: "+recoverCommand(lock))
-	}
+	lines = append(lines, recoveryLines(lock)...)
 	return slices.Concat(
 		blocks.Lines(lines...), blocks.Lines(c.standing()...), blocks.Note(c.byline(topic)+web.timeline(lock)+jobLink(lock)),
 		blocks.Buttons(c.buttons(topic, "")...), c.claimRows(),

@@ -48,3 +48,23 @@ func Answerers(lock *pb.Lock) string {
 		return "An approver other than " + asker
 	}
 }
+
+// NeedsRecovery reports whether the lock's holder may have left its state incomplete.
+func NeedsRecovery(lock *pb.Lock) bool {
+	return lock.GetNeedsRecovery() || lock.GetRun().GetStatus().GetStateMayBeIncomplete()
+}
+
+// LostApply says whose apply a recovery is for and what is known of its end, as a clause.
+func LostApply(recovery *pb.Recovery) string {
+	subject, info := "an apply", recovery.GetRun().GetInfo()
+	if recovery.GetUnreported() && info.GetOperation() == "" {
+		subject = "a run that may have been an apply"
+	}
+	if info.GetWho() != "" {
+		subject += " by " + info.GetWho()
+	}
+	if recovery.GetEndUnseen() {
+		return subject + " may have ended without saving"
+	}
+	return subject + " ended without saving"
+}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +142,7 @@ func acknowledge(ctx context.Context, s *session, deaths []recovery.Death) error
 				return err
 			}
 		}
-		fmt.Fprintf(s.out, "Acknowledged the apply by %s on %s.\n", inert.Line(info.GetWho()), inert.Line(info.GetState()))
+		fmt.Fprintf(s.out, "Acknowledged the apply by %s on %s.\n", inert.Line(cmp.Or(info.GetWho(), "an unknown holder")), inert.Line(info.GetState()))
 	}
 	return nil
 }
@@ -168,13 +169,18 @@ func printReports(s *session, reports []recovery.Report) error {
 		Resources    []recovery.Resource `json:"resources"`
 		HCL          string              `json:"hcl"`
 		ErroredState string              `json:"erroredState"`
+		EndUnseen    bool                `json:"endUnseen"`
+		Unreported   bool                `json:"unreported"`
 	}
 	items := []item{}
 	for _, report := range reports {
 		if report.NotChecked != nil {
 			fmt.Fprintln(s.errOut, "tfwho: the state was not read:", inert.Line(report.NotChecked.Error()))
 		}
-		items = append(items, item{apiJSON{report.Run()}, report.Recovery.GetLockId(), report.Recovery.GetLock(), report.Resources, report.HCL, report.ErroredState})
+		items = append(items, item{
+			apiJSON{report.Run()}, report.Recovery.GetLockId(), report.Recovery.GetLock(), report.Resources, report.HCL, report.ErroredState,
+			report.Recovery.GetEndUnseen(), report.Recovery.GetUnreported(),
+		})
 	}
 	return s.encode(map[string][]item{"recoveries": items}, "  ")
 }

@@ -183,8 +183,8 @@ func (s *session) reportRelease(lock *pb.Lock, err error) error {
 		return refusal(err)
 	case lock.GetEnd() != nil:
 		fmt.Fprintf(s.out, "Released the lock on %s.\n", inert.Line(lock.GetState()))
-		if lock.GetRun().GetStatus().GetStateMayBeIncomplete() {
-			fmt.Fprintf(s.out, "Its run died while applying, so the state may lack resources. Before the next apply, on the machine where it ran:\n\n  tfwho recover %s\n", plain.LockRef(lock))
+		if plain.NeedsRecovery(lock) {
+			fmt.Fprintf(s.out, "Its run was not seen to end well, so the state may lack resources. Before the next apply, and if you can on the machine where it ran:\n\n  tfwho recover %s\n", plain.LockRef(lock))
 		}
 		return nil
 	}

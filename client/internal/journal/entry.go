@@ -117,8 +117,16 @@ func (e *Entry) closeUnseen() {
 		}
 		tracker.Apply(phase.Event{Kind: kind, Address: change.Address})
 	}
+	e.Status.Resources, e.Status.StateMayBeIncomplete = tracker.Resources(), len(e.Changes) > 0 || e.mayHaveGoneOn()
 	e.Status.Process, e.Status.Holding, e.Status.Blocked = pb.ProcessState_PROCESS_STATE_EXITED, false, false
-	e.Status.Resources, e.Status.StateMayBeIncomplete = tracker.Resources(), len(e.Changes) > 0
+}
+
+// mayHaveGoneOn reports whether an apply can have made changes that the entry
+// lacks: it can outlive its witness, and -concise prints none.
+func (e *Entry) mayHaveGoneOn() bool {
+	status := e.Status
+	atRest := status.GetPhase() == pb.Phase_PHASE_PROMPT || status.GetPhase() == pb.Phase_PHASE_FINISHING || status.GetBlocked()
+	return e.Info.GetOperation() == "OperationTypeApply" && status.GetStartTime() != nil && !atRest
 }
 
 func (e *Entry) stem() string { return strings.TrimSuffix(e.path, filepath.Ext(e.path)) }

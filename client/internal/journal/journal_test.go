@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/rig"
@@ -193,8 +195,26 @@ func TestPruneSparesWhatIsInUseOrRecent(t *testing.T) {
 	if r.Prune(time.Now()); len(r.files()) != 2 {
 		t.Fatalf("left %v", r.files())
 	}
-	if r.Prune(later); len(r.files()) != 0 {
-		t.Errorf("left %v", r.files())
+	r.Prune(later)
+	if entries, _ := r.Unrecovered(state); len(entries) != 1 || len(r.files()) != 1 || entries[0].Changes[0].ID != "7" {
+		t.Errorf("want only what recover needs, and got %v", r.files())
+	}
+}
+
+func TestPruneRemovesAnOldRunThatChangedNothing(t *testing.T) {
+	j := Journal{Dir: t.TempDir()}
+	j.Begin(&pb.RunInfo{Id: "RUN", State: state}, Header{}).Close()
+	if j.Prune(time.Now().Add(2 * keepFor)); len(j.files()) != 0 {
+		t.Errorf("left %v", j.files())
+	}
+}
+
+func TestAnApplyThatNobodySawEndNeedsRecoveryUnlessItWasAtRest(t *testing.T) {
+	for at, want := range map[pb.Phase]bool{pb.Phase_PHASE_STARTING: true, pb.Phase_PHASE_APPLYING: true, pb.Phase_PHASE_PROMPT: false} {
+		entry := Entry{Info: &pb.RunInfo{Operation: "OperationTypeApply"}, Status: &pb.RunStatus{Phase: at, StartTime: timestamppb.Now()}}
+		if entry.closeUnseen(); entry.Status.GetStateMayBeIncomplete() != want {
+			t.Errorf("%v: got %v", at, entry.Status)
+		}
 	}
 }
 

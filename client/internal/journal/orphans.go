@@ -100,16 +100,34 @@ func claim(path, server string, here func() proc.Machine, yield func(*Entry, *Wr
 }
 
 // Prune removes old files that no sweep could settle: damaged ones, and those
-// of another machine or another daemon. What is kept for recovery stays.
+// of another machine or another daemon. An apply that needs recovery stays.
 func (j Journal) Prune(now time.Time) {
 	for _, path := range j.files() {
 		if ext := filepath.Ext(path); ext != openExt && ext != tetherExt {
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && now.Sub(info.ModTime()) > keepFor && !inUse(path) {
+		if info, err := os.Stat(path); err == nil && now.Sub(info.ModTime()) > keepFor && !inUse(path) && !keepForRecovery(path) {
 			os.Remove(path)
 		}
 	}
+}
+
+// keepForRecovery settles an open entry if its apply may have left the state
+// incomplete, and reports whether that is so.
+func keepForRecovery(path string) bool {
+	entry, err := readEntry(path)
+	if err != nil || entry.acknowledged {
+		return false
+	}
+	if entry.closeUnseen(); !entry.Status.GetStateMayBeIncomplete() {
+		return false
+	}
+	if file, err := openToAdd(path); err == nil {
+		writer := &Writer{stem: entry.stem(), file: file, torn: true}
+		writer.Status(entry.Status)
+		writer.Settle(true, false)
+	}
+	return true
 }
 
 func inUse(path string) bool {

@@ -27,7 +27,7 @@ const (
 	Question
 	// Answered: output has followed a prompt.
 	Answered
-	// Started, Finished and Failed are about the change to one resource.
+	// Started, Finished and Failed are about the change to one resource, or one action.
 	Started
 	Finished
 	Failed
@@ -71,6 +71,8 @@ const (
 	Create Action = "create"
 	Update Action = "update"
 	Delete Action = "delete"
+	// Invoke is for one of Terraform's actions, which is no resource.
+	Invoke Action = "invoke"
 )
 
 // Event is one piece of output that means something.

@@ -49,8 +49,23 @@ func (t *Tracker) MayHaveLeftLock(exit Exit) bool { return !t.orderly(exit) || t
 // MayBeIncomplete reports whether a run that ended so can have changed
 // resources without saving that in the state.
 func (t *Tracker) MayBeIncomplete(exit Exit) bool {
-	if t.saved || t.completed(exit) || !t.seen[Started] && !t.doubt.started {
+	if t.saved || t.completed(exit) || !t.seen[Started] && !t.doubt.started && !t.mayWorkUnseen() {
 		return false
 	}
 	return !t.orderly(exit) || t.seen[SaveError] || t.seen[ProviderLost]
+}
+
+// mayWorkUnseen reports whether an apply can have begun to change resources
+// without a line about them having been read.
+func (t *Tracker) mayWorkUnseen() bool {
+	switch {
+	case !t.rules.Applies || t.seen[LockError] || t.Blocked() && t.rules.Plans:
+		return false
+	case t.seen[Gap]:
+		return true
+	case !t.rules.Concise || t.seen[NothingToApply] && !t.seen[Approval]:
+		return false
+	default:
+		return !t.rules.Plans || t.seen[Planned] && t.rules.AutoApproves || t.seen[Approval] && t.last != Approval
+	}
 }

@@ -114,6 +114,9 @@ func humanEvent(text []byte) Event {
 	if summary, isError := bytes.CutPrefix(bytes.TrimPrefix(text, []byte(frameSide+" ")), []byte("Error: ")); isError {
 		return match(errorPatterns, summary)
 	}
+	if hasPrefix(text, "Action ") {
+		return actionEvent(text)
+	}
 	if hasPrefix(text, "Warning") {
 		return match(warningPatterns, text)
 	}
@@ -184,10 +187,11 @@ type jsonLine struct {
 	Type    string `json:"type"`
 	Message string `json:"@message"`
 	Hook    struct {
-		Resource struct{ Addr string }
-		Action   string
-		IDKey    string `json:"id_key"`
-		IDValue  string `json:"id_value"`
+		Resource  struct{ Addr string }
+		Action    jsonAction
+		Lifecycle struct{ Resource struct{ Addr string } }
+		IDKey     string `json:"id_key"`
+		IDValue   string `json:"id_value"`
 	}
 	Changes    struct{ Operation string }
 	Diagnostic struct{ Severity, Summary string }
@@ -207,6 +211,9 @@ func jsonEvent(raw []byte) Event {
 	if kind, found := jsonResourceKinds[line.Type]; found {
 		return line.resourceEvent(kind)
 	}
+	if kind, found := jsonActionKinds[line.Type]; found {
+		return line.actionEvent(kind)
+	}
 	switch {
 	case line.Type == "refresh_start" || line.Type == "refresh_complete":
 		return Event{Kind: Progress}
@@ -222,7 +229,7 @@ func jsonEvent(raw []byte) Event {
 }
 
 func (l jsonLine) resourceEvent(kind Kind) Event {
-	event := Event{Kind: kind, Address: l.Hook.Resource.Addr, Action: Action(l.Hook.Action)}
+	event := Event{Kind: kind, Address: l.Hook.Resource.Addr, Action: Action(l.Hook.Action.word)}
 	if l.Hook.IDKey == "id" {
 		event.ID = l.Hook.IDValue
 	}

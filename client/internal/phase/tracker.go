@@ -30,6 +30,8 @@ type Rules struct {
 	AutoApproves bool
 	// WaitsForLock: it has a -lock-timeout.
 	WaitsForLock bool
+	// Concise: it prints no line about any resource, as under OpenTofu's -concise.
+	Concise bool
 }
 
 // Tracker follows a run through its events.
@@ -72,6 +74,8 @@ func (t *Tracker) Apply(event Event) {
 		t.phase, t.seen[Planned] = pb.Phase_PHASE_PLANNING, true
 		if !t.rules.Applies {
 			t.phase, t.over = pb.Phase_PHASE_FINISHING, true
+		} else if t.mayWorkUnseen() {
+			t.phase = pb.Phase_PHASE_APPLYING
 		}
 	case Approval, Question:
 		t.phase = pb.Phase_PHASE_PROMPT

@@ -27,13 +27,15 @@ const (
 	MaybeShadowed Standing = "maybe-shadowed"
 	// Unchecked: it was touched, and the state could not be read.
 	Unchecked Standing = "unchecked"
+	// Invoked: it is an action that was started. No state records what it did.
+	Invoked Standing = "invoked"
 	// Outdated: it was changed or destroyed, which the next plan will notice.
 	Outdated Standing = "outdated"
 	// Saved: the state has it, or rightly lacks it.
 	Saved Standing = "saved"
 )
 
-var byUrgency = []Standing{Missing, Shadowed, MaybeMissing, MaybeShadowed, Unchecked, Outdated, Saved}
+var byUrgency = []Standing{Missing, Shadowed, MaybeMissing, MaybeShadowed, Unchecked, Invoked, Outdated, Saved}
 
 // Resource is one resource that a dead apply touched.
 type Resource struct {
@@ -76,7 +78,9 @@ func Compare(changes []journal.Change, stored Stored) []Resource {
 	for i := range resources {
 		h := histories[resources[i].Address]
 		resources[i].ID, resources[i].Standing = h.id, Unchecked
-		if stored != nil {
+		if phase.IsAction(resources[i].Address) {
+			resources[i].Standing = Invoked
+		} else if stored != nil {
 			id, inState := stored[resources[i].Address]
 			resources[i].Standing = h.standing(id, inState)
 		}

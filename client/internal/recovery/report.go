@@ -95,7 +95,9 @@ func Examine(ctx context.Context, d Death) Report {
 		state, _ := target.Parse(dir, []string{"plan"}, os.Environ()).State()
 		return state.Address == run.GetInfo().GetState()
 	})
-	if at >= 0 {
+	if len(changes) == 0 {
+		report.NotChecked = nil
+	} else if at >= 0 {
 		stored, report.NotChecked = readState(ctx, engine.Engine{Program: program, Dir: dirs[at], Env: os.Environ()})
 	}
 	report.Resources = Compare(changes, stored)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/recovery"
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 )
 
 var standingHeadings = map[recovery.Standing]string{
@@ -16,18 +17,16 @@ var standingHeadings = map[recovery.Standing]string{
 	recovery.MaybeMissing:  "Perhaps created, and not in the state. Look for them at the provider:",
 	recovery.MaybeShadowed: "Perhaps created, and the state has an object at the address. Look for a second one:",
 	recovery.Unchecked:     "Touched by the apply:",
+	recovery.Invoked:       "Actions that were started. The next apply may run them again, or not at all:",
 	recovery.Outdated:      "Changed or destroyed. The next plan will notice:",
 	recovery.Saved:         "Already right in the state:",
 }
 
 // Recovery prints what one dead apply may have left outside its state.
 func Recovery(out io.Writer, report recovery.Report) {
-	info, status := report.Run().GetInfo(), report.Run().GetStatus()
-	fmt.Fprintf(out, "%s\nAn apply by %s, started %s in %s, ended without saving.\n",
-		inert.Line(info.GetState()), inert.Line(info.GetWho()),
-		status.GetStartTime().AsTime().Format(time.RFC3339), inert.Line(info.GetDirectory()))
-	if report.Entry == nil {
-		fmt.Fprintln(out, "The IDs that it printed are in the journal where it ran. Run tfwho recover there to get them.")
+	fmt.Fprintln(out, inert.Line(report.Run().GetInfo().GetState()))
+	for _, line := range aboutApply(report) {
+		fmt.Fprintln(out, inert.Line(line))
 	}
 	if report.NotChecked != nil {
 		fmt.Fprintf(out, "\nThe state was not read: %s.\n", inert.Line(report.NotChecked.Error()))
@@ -57,4 +56,31 @@ func Recovery(out io.Writer, report recovery.Report) {
 	if report.Unlisted > 0 {
 		fmt.Fprintf(out, "\nIt touched %d more, which only that journal lists.\n", report.Unlisted)
 	}
+}
+
+// aboutApply says whose apply it was, and how far the list that follows can be trusted.
+func aboutApply(report recovery.Report) []string {
+	const lookFirst = "Plan, and look at the provider for each object that the plan would create."
+	run := report.Run()
+	who, started := run.GetInfo().GetWho(), run.GetStatus().GetStartTime().AsTime().Format(time.RFC3339)
+	if report.Recovery.GetUnreported() {
+		return []string{
+			fmt.Sprintf("The lock was removed, and %s. It began %s.", plain.LostApply(report.Recovery), started),
+			"No wrapped run reported what it changed. " + lookFirst,
+		}
+	}
+	lines := []string{fmt.Sprintf("An apply by %s, started %s in %s, ended without saving.", who, started, run.GetInfo().GetDirectory())}
+	switch {
+	case report.Recovery.GetEndUnseen():
+		lines = []string{
+			fmt.Sprintf("An apply by %s, started %s in %s, was not seen to end.", who, started, run.GetInfo().GetDirectory()),
+			fmt.Sprintf("It was last heard %s, and may have changed more than it reported. %s", run.GetHeardTime().AsTime().Format(time.RFC3339), lookFirst),
+		}
+	case len(report.Resources)+report.Unlisted == 0:
+		return append(lines, "Its output did not show what it changed. "+lookFirst)
+	}
+	if report.Entry == nil {
+		lines = append(lines, "The IDs that it printed are in the journal where it ran. Run tfwho recover there to get them.")
+	}
+	return lines
 }

@@ -29,6 +29,7 @@ func newBrief(p program, dir string, command target.Command, wait bool) witness.
 		Applies:      applies,
 		AutoApproves: command.On("auto-approve"),
 		WaitsForLock: timeout > 0,
+		Concise:      command.On("concise") && !command.On("json"),
 	}}
 	job := cijob.Read(os.Getenv)
 	brief.Shielded = job != nil && canShield()

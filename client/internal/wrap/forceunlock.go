@@ -49,7 +49,12 @@ func forceUnlock(command target.Command, p program) int {
 	if answer == nil {
 		return p.replace()
 	}
-	return runThenReport(p, func() { reportForce(&pb.ReportForceUnlockRequest{Name: lock.GetName(), Ended: true}) })
+	return runThenReport(p, func() {
+		after := reportForce(&pb.ReportForceUnlockRequest{Name: lock.GetName(), Ended: true}).GetLock()
+		if after.GetNeedsRecovery() {
+			say("that lock's run was not seen to end well, so the state may lack what it created.", "Next: tfwho recover "+plain.LockRef(after))
+		}
+	})
 }
 
 func heldBack(lock *pb.Lock, p program) []string {

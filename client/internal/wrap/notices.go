@@ -13,6 +13,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // notices decides what the wrapper has to say, and says each thing once.
@@ -118,19 +119,19 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 // warnOfRecoveries trusts the daemon on any death that it knows of, since a
 // colleague may have acknowledged it there.
 func (n *notices) warnOfRecoveries(news witness.News) {
-	var who string
+	var apply string
 	for _, entry := range n.unrecovered {
 		if !entry.Reported || news.Contact == witness.Offline && news.Outlook == nil {
-			who = entry.Info.GetWho()
+			apply = plain.LostApply(&pb.Recovery{Run: &pb.Run{Info: entry.Info}})
 		}
 	}
 	for _, recovery := range news.Outlook.GetRecoveries() {
 		if info := recovery.GetRun().GetInfo(); info.GetId() != n.brief.Info.GetId() {
-			who = info.GetWho()
+			apply = plain.LostApply(recovery)
 		}
 	}
-	if who != "" {
-		n.once("recover", "an apply by "+who+" ended without saving, so this state may lack what it created, and an apply may duplicate it.",
+	if apply != "" {
+		n.once("recover", apply+", so this state may lack what it created, and an apply may duplicate it.",
 			"Next: tfwho recover "+inert.Arg(n.brief.Info.GetState()))
 	}
 }

@@ -59,7 +59,7 @@ const (
 	EventKind_EVENT_KIND_LOCK_LOST EventKind = 13
 	// A holder said that they are still working.
 	EventKind_EVENT_KIND_SNOOZED EventKind = 14
-	// An apply ended without saving everything that it changed.
+	// An apply was not seen to end with everything that it changed saved.
 	EventKind_EVENT_KIND_RECOVERY_NEEDED EventKind = 15
 	// Someone said that they have dealt with such an apply.
 	EventKind_EVENT_KIND_RECOVERY_ACKNOWLEDGED EventKind = 16

@@ -287,7 +287,9 @@ type Lock struct {
 	// Who can approve its open request, apart from the person who asked.
 	Answerers Answerers `protobuf:"varint,29,opt,name=answerers,proto3,enum=tfwho.v1.Answerers" json:"answerers,omitempty"`
 	// Why tfwho can never release it, and what to do instead. Usually empty.
-	Unreleasable  string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
+	Unreleasable string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
+	// It has gone, and left a recovery: its holder was not seen to end well.
+	NeedsRecovery bool `protobuf:"varint,50,opt,name=needs_recovery,json=needsRecovery,proto3" json:"needs_recovery,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -530,6 +532,13 @@ func (x *Lock) GetUnreleasable() string {
 		return x.Unreleasable
 	}
 	return ""
+}
+
+func (x *Lock) GetNeedsRecovery() bool {
+	if x != nil {
+		return x.NeedsRecovery
+	}
+	return false
 }
 
 // A lock that keeps every run off a state on purpose.
@@ -1011,7 +1020,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\x9e\b\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xc5\b\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1044,7 +1053,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\x12\x1c\n" +
 	"\tconnected\x18\x1c \x01(\bR\tconnected\x121\n" +
 	"\tanswerers\x18\x1d \x01(\x0e2\x13.tfwho.v1.AnswerersR\tanswerers\x12\"\n" +
-	"\funreleasable\x18\x1e \x01(\tR\funreleasable\"s\n" +
+	"\funreleasable\x18\x1e \x01(\tR\funreleasable\x12%\n" +
+	"\x0eneeds_recovery\x182 \x01(\bR\rneedsRecovery\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +

@@ -1211,7 +1211,7 @@ func (x *Process) GetStart() uint64 {
 	return 0
 }
 
-// An apply that ended without saving everything that it changed.
+// An apply that was not seen to end with everything that it changed saved.
 type Recovery struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The run, with the resources that the stored state may lack.
@@ -1221,7 +1221,13 @@ type Recovery struct {
 	// The ID of the lock that the run held, if that is known.
 	LockId string `protobuf:"bytes,3,opt,name=lock_id,json=lockId,proto3" json:"lock_id,omitempty"`
 	// The name of that lock.
-	Lock          string `protobuf:"bytes,4,opt,name=lock,proto3" json:"lock,omitempty"`
+	Lock string `protobuf:"bytes,4,opt,name=lock,proto3" json:"lock,omitempty"`
+	// No report of its end has come, so it may have changed more than is listed.
+	// If the run is heard again, its own reports decide whether this stays.
+	EndUnseen bool `protobuf:"varint,5,opt,name=end_unseen,json=endUnseen,proto3" json:"end_unseen,omitempty"`
+	// No run reported it. The run here has only what its lock said, and an ID
+	// that the daemon chose.
+	Unreported    bool `protobuf:"varint,6,opt,name=unreported,proto3" json:"unreported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1282,6 +1288,20 @@ func (x *Recovery) GetLock() string {
 		return x.Lock
 	}
 	return ""
+}
+
+func (x *Recovery) GetEndUnseen() bool {
+	if x != nil {
+		return x.EndUnseen
+	}
+	return false
+}
+
+func (x *Recovery) GetUnreported() bool {
+	if x != nil {
+		return x.Unreported
+	}
+	return false
 }
 
 var File_tfwho_v1_run_proto protoreflect.FileDescriptor
@@ -1380,13 +1400,18 @@ const file_tfwho_v1_run_proto_rawDesc = "" +
 	"\aProcess\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\x05R\x03pid\x12\x1c\n" +
 	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\x04name\x12\x14\n" +
-	"\x05start\x18\x03 \x01(\x04R\x05start\"\x95\x01\n" +
+	"\x05start\x18\x03 \x01(\x04R\x05start\"\xd4\x01\n" +
 	"\bRecovery\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.tfwho.v1.RunR\x03run\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x17\n" +
 	"\alock_id\x18\x03 \x01(\tR\x06lockId\x12\x12\n" +
-	"\x04lock\x18\x04 \x01(\tR\x04lock*G\n" +
+	"\x04lock\x18\x04 \x01(\tR\x04lock\x12\x1d\n" +
+	"\n" +
+	"end_unseen\x18\x05 \x01(\bR\tendUnseen\x12\x1e\n" +
+	"\n" +
+	"unreported\x18\x06 \x01(\bR\n" +
+	"unreported*G\n" +
 	"\x06Engine\x12\x16\n" +
 	"\x12ENGINE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10ENGINE_TERRAFORM\x10\x01\x12\x0f\n" +

@@ -357,7 +357,8 @@ type Outlook struct {
 	QueuePosition int32 `protobuf:"varint,5,opt,name=queue_position,json=queuePosition,proto3" json:"queue_position,omitempty"`
 	// A queued run may start now.
 	Turn bool `protobuf:"varint,6,opt,name=turn,proto3" json:"turn,omitempty"`
-	// Unacknowledged applies that may have left this state incomplete.
+	// The latest 20 unacknowledged applies that may have left this state
+	// incomplete, without their resources' addresses.
 	Recoveries []*Recovery `protobuf:"bytes,7,rep,name=recoveries,proto3" json:"recoveries,omitempty"`
 	// This run's lock was removed outside tfwho while the run was holding it.
 	LockLost bool `protobuf:"varint,8,opt,name=lock_lost,json=lockLost,proto3" json:"lock_lost,omitempty"`

@@ -49,7 +49,9 @@ func (l *Ledger) AnswerJob(question JobQuestion, job verdict.Job, now time.Time)
 	if vanished {
 		// It may have unlocked unheard, which only a read from now on can show.
 		l.readAfresh(r)
-		l.noteRecovery(r, now)
+		if r.MayBeIncomplete() {
+			l.noteUnseenEnd(r, now)
+		}
 	}
 	l.Settle(now)
 }
@@ -62,10 +64,6 @@ func (l *Ledger) forgetJob(r *run) {
 	if r.Vanished {
 		l.readAfresh(r)
 	}
-	if i := l.recoveryOf(r.Info.GetId()); r.Vanished && i >= 0 && !r.Status.GetStateMayBeIncomplete() {
-		l.recoveries = slices.Delete(l.recoveries, i, i+1)
-	}
-	r.recoveryNoted = r.recoveryNoted && (!r.Vanished || r.Status.GetStateMayBeIncomplete())
 	r.Vanished, r.JobEvidence = false, ""
 	l.changed()
 }

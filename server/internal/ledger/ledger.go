@@ -88,6 +88,8 @@ type run struct {
 	eviction      string
 	recoveryNoted bool
 	hitsCounted   bool
+	// endUnseen says that its recovery rests on its silence, and not on its own report.
+	endUnseen bool
 
 	// The rest is not stored.
 	// readMoment is the moment at which the latest read of its locks began.

@@ -75,7 +75,9 @@ func (l *Ledger) end(k *lock, end *pb.LockEnd, now time.Time) {
 	}
 	l.voidRequest(k, "The lock has gone.", now)
 	end.Time = timestamppb.New(now)
+	needsRecovery := l.recoverAfter(k, end, now)
 	view := l.view(k, l.judge(k, now), now)
+	view.NeedsRecovery = needsRecovery
 	view.End, view.Verdict, view.AwaitingRead, view.Stale = end, k.verdict, false, false
 	l.unsaved.Ended = append(l.unsaved.Ended, view)
 

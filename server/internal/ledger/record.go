@@ -58,6 +58,7 @@ type runRecord struct {
 	LockLost      bool                `json:"lockLost,omitempty"`
 	Eviction      string              `json:"eviction,omitempty"`
 	RecoveryNoted bool                `json:"recoveryNoted,omitempty"`
+	EndUnseen     bool                `json:"endUnseen,omitempty"`
 	HitsCounted   bool                `json:"hitsCounted,omitempty"`
 	Vanished      bool                `json:"vanished,omitempty"`
 	JobEvidence   string              `json:"jobEvidence,omitempty"`
@@ -83,6 +84,7 @@ func (l *Ledger) Record() Record {
 			Spent: r.Spent, ReadAt: r.ReadAt, BoundLock: r.boundLock, IdleSince: r.idleSince,
 			Lockless: r.lockless, LockLost: r.lockLost, Eviction: r.eviction, RecoveryNoted: r.recoveryNoted, HitsCounted: r.hitsCounted,
 			Vanished: r.Vanished, JobEvidence: r.JobEvidence, HeardPromptly: r.HeardPromptly, LockShowed: r.LockShowed, ForcedBy: r.forcedBy,
+			EndUnseen: r.endUnseen,
 		})
 	}
 	return record
@@ -102,6 +104,7 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 			token: stored.Token, boundLock: stored.BoundLock, idleSince: stored.IdleSince,
 			lockless: stored.Lockless, lockLost: stored.LockLost, eviction: stored.Eviction,
 			recoveryNoted: stored.RecoveryNoted, hitsCounted: stored.HitsCounted, forcedBy: stored.ForcedBy,
+			endUnseen: stored.EndUnseen || stored.Vanished && stored.RecoveryNoted,
 		}
 		l.runs = append(l.runs, r)
 	}

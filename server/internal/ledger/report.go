@@ -60,6 +60,9 @@ func (l *Ledger) newRun(by Reporter, info *pb.RunInfo) *run {
 	r.knownSince = l.moment
 	l.runs = append(l.runs, r)
 	// It may be a run that was silent for so long that it was forgotten.
+	if i := l.recoveryOf(info.GetId()); i >= 0 && l.recoveries[i].GetEndUnseen() && l.recoveries[i].GetRun().GetPerson() == by.Person && !l.recoveries[i].GetUnreported() {
+		r.endUnseen, r.recoveryNoted = true, true
+	}
 	if i := slices.IndexFunc(l.past, func(p pastLock) bool { return p.BoundRun == info.GetId() }); i >= 0 {
 		r.Spent, r.boundLock, r.eviction = true, l.past[i].Name, l.past[i].Eviction
 	}
@@ -74,14 +77,18 @@ func (l *Ledger) Report(runID string, trusted bool, message *pb.ReportRunRequest
 		return false
 	}
 	uneventful := message.GetStatus() == nil && message.GetConfirmedProbe() == 0 && trusted == r.Trusted &&
-		!r.Silent(now) && r.JobEvidence == "" && !slices.ContainsFunc(l.locks, func(k *lock) bool { return k.request != nil })
+		!r.Silent(now) && r.JobEvidence == "" && !r.endUnseen && !slices.ContainsFunc(l.locks, func(k *lock) bool { return k.request != nil })
 	r.Heard, r.Trusted = now, trusted
 	if uneventful {
 		return true
 	}
 	l.forgetJob(r)
+	before := r.Status
 	if status := message.GetStatus(); status != nil {
 		l.takeStatus(r, status, now)
+	}
+	if r.endUnseen {
+		l.reviseUnseenEnd(r, before, now)
 	}
 	if slices.Contains(r.probe.nonces, message.GetConfirmedProbe()) {
 		l.confirm(r, now)

@@ -40,6 +40,7 @@ func (l *Ledger) Settle(now time.Time) {
 			l.voidRequest(k, "An engine that may own the lock was found running.", now)
 		}
 	}
+	l.noteSilentApplies(now)
 	count := len(l.runs)
 	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool { return l.done(r, now) })
 	if len(l.runs) != count {
@@ -92,6 +93,9 @@ func (l *Ledger) dropOneSilentRun(now time.Time) bool {
 		return now.Sub(r.Heard) > verdict.SilentAfter && r.disconnectedOrSilent(now) && !l.speaksForALock(r, now)
 	})
 	if i >= 0 {
+		if l.runs[i].mayBeCutShort(now) {
+			l.noteUnseenEnd(l.runs[i], now)
+		}
 		l.runs = slices.Delete(l.runs, i, i+1)
 	}
 	return i >= 0

@@ -77,11 +77,19 @@ func apart(a, b *run) bool {
 	return lacks(a, b) && lacks(b, a)
 }
 
-// recoveriesFor leaves out those of another store's state.
-func (l *Ledger) recoveriesFor(r *run) []*pb.Recovery {
-	return slices.DeleteFunc(slices.Clone(l.recoveries), func(recovery *pb.Recovery) bool {
+// recoveriesFor returns enough to warn the run with: the latest recoveries,
+// without their addresses, and without those of another store's state.
+func (l *Ledger) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
+	const enough = 20
+	for _, recovery := range slices.Backward(l.recoveries) {
 		dead := &run{Run: verdict.Run{Info: recovery.GetRun().GetInfo()}}
-		l.place(dead)
-		return apart(dead, r)
-	})
+		if l.place(dead); !apart(dead, r) {
+			recoveries = append(recoveries, withoutAddresses(recovery))
+		}
+		if len(recoveries) == enough {
+			break
+		}
+	}
+	slices.Reverse(recoveries)
+	return recoveries
 }

@@ -112,9 +112,9 @@ func (l *Ledger) viewRun(r *run, now time.Time) *pb.Run {
 	if job := r.Info.GetCiJob(); job != nil {
 		view.JobUrl = l.env.JobURL(job)
 	}
-	if r.Vanished {
+	if r.Vanished || r.endUnseen {
 		view.Status = proto.CloneOf(r.Status)
-		view.Status.StateMayBeIncomplete = r.MayBeIncomplete()
+		view.Status.StateMayBeIncomplete = r.endUnseen || r.MayBeIncomplete()
 	}
 	return view
 }

@@ -107,6 +107,12 @@ func (r Run) Running() bool { return r.Stage() == NotEnded && !r.Queued() }
 // Locking reports whether it takes any lock.
 func (r Run) Locking() bool { return len(r.Info.GetLockKinds()) > 0 }
 
+// OperationApply is the Operation of an apply or a destroy.
+const OperationApply = "OperationTypeApply"
+
+// Applies reports whether its command is one that changes resources.
+func (r Run) Applies() bool { return r.Info.GetOperation() == OperationApply }
+
 // Holding reports whether its output last showed work that needs the lock.
 func (r Run) Holding() bool { return r.Locking() && r.Status.GetHolding() }
 

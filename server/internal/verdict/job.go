@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/plain"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // jobClockSlack allows for a CI system's times being in whole seconds, and for
@@ -77,7 +78,7 @@ func WeighJob(run Run, job Job) (vanished bool, sentence string) {
 // MayBeIncomplete reports whether a run that has ended may have changed
 // resources without saving that in the state.
 func (r Run) MayBeIncomplete() bool {
-	resources := r.Status.GetResources()
-	cutShort := r.Vanished && r.Status.ExitCode == nil && resources.GetInFlightCount()+resources.GetFinishedCount() > 0
+	// A run can have worked on after its last report, whatever that showed.
+	cutShort := r.Vanished && r.Applies() && r.Status.GetProcess() != pb.ProcessState_PROCESS_STATE_EXITED
 	return cutShort || r.Status.GetStateMayBeIncomplete()
 }

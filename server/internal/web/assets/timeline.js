@@ -79,7 +79,7 @@ function header(lock, now, offline) {
     lock.end
       ? h("p", ending(lock.end), h("span.dim", ` It was held for ${between(lock.takeTime, lock.end.time)}.`))
       : [h("ul.evidence", lock.evidence.map((sentence) => h("li", sentence))), circumstances(lock, now)],
-    lock.run?.status.stateMayBeIncomplete && notice("warn", "The stored state may be incomplete",
+    (lock.needsRecovery || lock.run?.status.stateMayBeIncomplete) && notice("warn", "The stored state may be incomplete",
       "Before the next apply, see what it may lack: ", h("code", `tfwho recover ${lock.name}`)));
 }
 
