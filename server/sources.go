@@ -36,7 +36,7 @@ func wantedSources(inFile []config.Source, watch []string) []config.Source {
 		all = append(all, config.Source{URL: url})
 	}
 	if dir, err := os.Getwd(); len(all) == 0 && err == nil && dir != filepath.Dir(dir) {
-		return []config.Source{{URL: dir}}
+		return []config.Source{{URL: dir, Unnamed: true}}
 	}
 	return all
 }

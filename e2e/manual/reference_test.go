@@ -81,6 +81,9 @@ func keysOf(structs map[string]*ast.StructType, name, prefix string) (keys []str
 			continue
 		}
 		key, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get("yaml"), ",")
+		if key == "-" {
+			continue
+		}
 		if inner := strings.TrimLeft(types.ExprString(field.Type), "[]*"); structs[inner] != nil {
 			keys = append(keys, keysOf(structs, inner, prefix+key+".")...)
 		} else {

@@ -38,6 +38,9 @@ type Source struct {
 	Aliases Aliases `yaml:"aliases"`
 	// WorkspaceKeyPrefix is the s3 backend's setting of that name.
 	WorkspaceKeyPrefix string `yaml:"workspace_key_prefix"`
+
+	// Unnamed marks the directory that is watched because no source was named.
+	Unnamed bool `yaml:"-"`
 }
 
 // Rules returns the source's say in releases.

@@ -20,7 +20,6 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend/awscall"
 	"github.com/tfwho/tfwho/server/internal/backend/dynamodb"
 	"github.com/tfwho/tfwho/server/internal/backend/s3"
-	"github.com/tfwho/tfwho/server/internal/config"
 )
 
 var (
@@ -50,7 +49,7 @@ func openS3(ctx context.Context, settings request, location string) (backend.Bac
 	if err != nil {
 		return nil, nil, err
 	}
-	access, err := awsAccess(ctx, settings.Source)
+	access, err := awsAccess(ctx, settings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,7 +78,7 @@ func openDynamoDB(ctx context.Context, settings request, location string) (backe
 			where.Set("account", at.Account)
 		}
 	}
-	access, err := awsAccess(ctx, settings.Source)
+	access, err := awsAccess(ctx, settings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -89,13 +88,17 @@ func openDynamoDB(ctx context.Context, settings request, location string) (backe
 }
 
 // awsAccess returns the SDK's standard settings, with the source's region and role.
-func awsAccess(ctx context.Context, settings config.Source) (aws.Config, error) {
+func awsAccess(ctx context.Context, settings request) (aws.Config, error) {
 	if stateaddr.IsAWS(settings.Endpoint) {
 		settings.Region = strings.ToLower(settings.Region)
 	}
 	access, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(settings.Region), awsconfig.WithDefaultRegion("us-east-1"))
 	if err != nil {
 		return aws.Config{}, fmt.Errorf("cannot load the AWS settings: %w", err)
+	}
+	if settings.anonymous {
+		access.Credentials = aws.AnonymousCredentials{}
+		return access, nil
 	}
 	access.Credentials = credentialsFor{access.Credentials, "finding the daemon's AWS credentials"}
 	if settings.RoleARN == "" {

@@ -21,7 +21,7 @@ func openAzure(_ context.Context, settings request, location string) (backend.Ba
 	if names == nil {
 		return nil, nil, errors.New("write it as azurerm://ACCOUNT/CONTAINER, with the storage account's name alone and nothing after the container")
 	}
-	at := azure.Location{Account: names[1], Container: names[2], Endpoint: settings.Endpoint, Place: settings.place}
+	at := azure.Location{Account: names[1], Container: names[2], Endpoint: settings.Endpoint, Place: settings.place, Anonymous: settings.anonymous}
 	container, err := azure.New(at, azureKey(at.Account))
 	if err != nil {
 		return nil, nil, err

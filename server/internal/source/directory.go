@@ -48,6 +48,8 @@ type spec struct {
 	config.Source
 	// stateFile and workspaceDir are set, in place of a URL, for a local root.
 	stateFile, workspaceDir string
+	// anonymous says that its server gets none of the daemon's credentials.
+	anonymous bool
 }
 
 // need is one place where a root keeps locks.
@@ -176,6 +178,9 @@ func sourcesFor(roots []root, rules config.Source, named coverage) (sources []wa
 		for _, n := range needs {
 			if named.meets(n, r) {
 				continue
+			}
+			if n.anonymous = rules.Unnamed && !named.leadsHome(n); n.anonymous {
+				n.RoleARN = ""
 			}
 			if prefix, seen := prefixes[n.spec]; seen {
 				n.prefix = commonFolder(prefix, n.prefix)

@@ -19,6 +19,6 @@ func openGCS(_ context.Context, settings request, location string) (backend.Back
 		endpoint = "storage." + universe
 	}
 	id := &identity{name: name, store: stateaddr.GCSStore(endpoint, emulator), reach: []string{bucket + "/" + prefix}}
-	files := gcs.New(gcs.Location{Bucket: bucket, Prefix: prefix, Endpoint: settings.Endpoint, Place: settings.place})
+	files := gcs.New(gcs.Location{Bucket: bucket, Prefix: prefix, Endpoint: settings.Endpoint, Place: settings.place, Anonymous: settings.anonymous})
 	return files, id, id.addEndpoints(settings.Aliases, func(alias string) stateaddr.Store { return stateaddr.GCSStore(alias, "") })
 }

@@ -61,6 +61,11 @@ func openConsul(_ context.Context, source request, location string) (backend.Bac
 	if settings.Scheme != "http" && settings.Scheme != "https" {
 		return nil, nil, errors.New("its scheme= must be http or https")
 	}
+	if source.anonymous {
+		if settings.HttpClient, err = anonymousConsul(settings); err != nil {
+			return nil, nil, fmt.Errorf("cannot load the Consul settings: %w", err)
+		}
+	}
 	client, err := consulapi.NewClient(settings)
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot load the Consul settings: %w", err)
@@ -98,6 +103,9 @@ func openPostgres(_ context.Context, source request, location string) (backend.B
 	}
 	if settings.ConnConfig.Database == "" {
 		return nil, nil, errors.New("it names no database; " + shape)
+	}
+	if source.anonymous {
+		keepOwnPassword(&settings.ConnConfig.Config, address)
 	}
 	database, err := postgres.New(settings)
 	if err != nil {

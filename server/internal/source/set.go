@@ -161,6 +161,9 @@ func (s *Set) addDirectory(ctx context.Context, before Set, settings config.Sour
 		// A clash is a backend that is watched already.
 		if _, err := s.add(ctx, before, source.spec); err != nil {
 			s.Remarks = append(s.Remarks, notWatched(source.dir, err))
+		} else if source.anonymous {
+			s.Remarks = append(s.Remarks, fmt.Sprintf("%s is read without the daemon's credentials, since only that folder names its server; "+
+				"if you trust the folders there, start the daemon with --watch %s", source.dir, inert.Arg(settings.URL)))
 		}
 	}
 	return nil
@@ -222,7 +225,7 @@ func (key spec) openBackend(ctx context.Context, place string) (backend.Backend,
 		if err := config.CheckSources([]config.Source{key.Source}); err != nil {
 			return nil, nil, err
 		}
-		return open(ctx, request{key.Source, place})
+		return open(ctx, request{key.Source, place, key.anonymous})
 	}
 	hostname, err := os.Hostname()
 	states := local.New(hostname, key.stateFile, key.workspaceDir)

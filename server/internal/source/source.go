@@ -30,6 +30,8 @@ type request struct {
 	config.Source
 	// place is set if the source's states are watched in another store too.
 	place string
+	// anonymous is as in a spec.
+	anonymous bool
 }
 
 var openers = map[string]opener{

@@ -24,6 +24,8 @@ type Location struct {
 	Endpoint string
 	// Place is set if a container of this name is watched in another cloud too.
 	Place string
+	// Anonymous keeps the daemon's credentials from the endpoint.
+	Anonymous bool
 }
 
 // Service returns the account's blob service.
@@ -39,6 +41,10 @@ func New(at Location, key string) (*Container, error) {
 	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
 		Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 3 * time.Second},
 	}}
+	if at.Anonymous {
+		client, err := container.NewClientWithNoCredential(address, options)
+		return &Container{at: at, client: client}, err
+	}
 	if key != "" {
 		credential, err := container.NewSharedKeyCredential(at.Account, key)
 		if err != nil {

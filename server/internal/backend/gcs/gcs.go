@@ -41,6 +41,8 @@ type Location struct {
 	Endpoint string
 	// Place is set if a bucket of this name is watched in another store too.
 	Place string
+	// Anonymous keeps the daemon's credentials from any endpoint.
+	Anonymous bool
 }
 
 // Bucket is the lock files under one prefix of one bucket.
@@ -69,7 +71,7 @@ func (b *Bucket) handle(ctx context.Context) (*storage.BucketHandle, error) {
 			root := strings.TrimSuffix(strings.TrimSuffix(b.at.Endpoint, "/"), "/storage/v1")
 			options = append(options, option.WithEndpoint(root+"/storage/v1/"))
 		}
-		if strings.HasPrefix(strings.ToLower(b.at.Endpoint), "http:") {
+		if b.at.Anonymous || strings.HasPrefix(strings.ToLower(b.at.Endpoint), "http:") {
 			options = append(options, option.WithoutAuthentication())
 		}
 		// The client refreshes its token under this context for good.
