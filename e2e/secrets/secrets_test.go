@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -18,8 +19,12 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-// canary starts every secret. It looks like no key, so masking cannot hide a leak.
+// canary starts every secret. It looks like no key, so masking cannot hide a leak
+// of a value that must not be sent at all.
 const canary = "yellowcanary"
+
+// inName is the secret in a for_each key and a branch. Only the journal may have it.
+const inName = "greencanary"
 
 // No variable is marked sensitive, so the engine prints them all.
 const code = `
@@ -30,6 +35,7 @@ variable "args" {}
 variable "then" {}
 
 resource "terraform_data" "leaky" {
+  for_each = toset(["postgres://app:` + inName + `@db.test/app"])
   input = [var.flag, var.file, var.env, var.args]
   provisioner "local-exec" {
     command = "echo ${join(" ", self.input)} $DB_PASSWORD; ${var.then}"
@@ -48,6 +54,10 @@ func startApply(t *testing.T, daemon *stage.Stage, ana stage.Person, key, then s
 	ana = ana.In(t.TempDir()).With("TF_VAR_env="+canary+"-env", "TF_CLI_ARGS_apply=-var=args="+canary+"-args", "DB_PASSWORD="+canary+"-shell")
 	rig.WriteFile(t, filepath.Join(ana.Dir, "main.tf"), daemon.S3.Backend(key)+code)
 	rig.WriteFile(t, filepath.Join(ana.Dir, "terraform.tfvars"), `file = "`+canary+`-file"`)
+	if _, err := exec.LookPath("git"); err == nil {
+		stage.Launch(t, ana.Bare("git", "init", "--quiet", "--initial-branch", "try-ghp_"+inName)).Wait().Want(0)
+		stage.Launch(t, ana.Bare("git", "-c", "user.name=ana", "-c", "user.email=ana@example.com", "commit", "--allow-empty", "-m", "first")).Wait().Want(0)
+	}
 	ana.Run("terraform", "init", "-input=false", "-backend-config=access_key="+canary+"-id", "-backend-config=secret_key="+canary+"-backend").Want(0)
 	if !strings.Contains(contentOf(t, filepath.Join(ana.Dir, ".terraform")), canary+"-backend") {
 		t.Fatal("the backend file has no secret to leak")
@@ -77,6 +87,9 @@ func wantClean(t *testing.T, place, content, sign string) {
 	t.Helper()
 	if at := strings.Index(content, canary); at >= 0 {
 		t.Errorf("%s has a secret: %q", place, content[max(0, at-200):min(len(content), at+200)])
+	}
+	if local := strings.Contains(place, "journal") || strings.Contains(place, "TFWHO_HOME"); !local && strings.Contains(content, inName) {
+		t.Errorf("%s has the secret in a name", place)
 	}
 	if !strings.Contains(content, sign) {
 		t.Errorf("%s does not mention %s: %.2000q", place, sign, content)

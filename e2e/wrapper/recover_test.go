@@ -9,7 +9,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 const warning = "ended without saving"
@@ -73,4 +75,28 @@ func TestRecoveryNeedsNoDaemon(t *testing.T) {
 	s.ana.Run("recover").Want(0, "the state has another object at the address", "terraform_data.quick")
 	s.ana.Run("recover", "--acknowledge", "--yes").Want(0)
 	wantNoText(t, s.ana.Run("tofu", "plan").Want(0).Stderr, warning)
+}
+
+func TestAKilledConciseApplyLeavesARecovery(t *testing.T) {
+	s := newScene(t, "tofu", slow)
+	run := s.ana.Start("tofu", "apply", "-auto-approve", "-concise")
+	run.Await("2 to add")
+	rig.Eventually(t, "the run is applying", func() bool { return strings.Contains(s.ana.Run("locks", "--json").Stdout, "PHASE_APPLYING") })
+	run.SignalGroup(syscall.SIGKILL)
+	s.awaitQuiet(s.ana)
+	s.colleague("raj", "member").Run("recover").Want(0, warning, "did not show what it changed")
+}
+
+func TestAForcedLockOfAnUnwrappedApplyLeavesARecovery(t *testing.T) {
+	s := newScene(t, "terraform", slow)
+	run := stage.Launch(t, s.ana.Bare("terraform", "apply", "-auto-approve"))
+	run.Await("Provisioning with")
+	run.SignalGroup(syscall.SIGKILL)
+	run.Wait()
+	id := s.ana.AwaitLock(s.state, "is listed", func(lock *pb.Lock) bool { return lock.GetId() != "" }).GetId()
+	s.ana.With("TFWHO_INSIST=1").Run("terraform", "force-unlock", "-force", id).Want(0, "Next: tfwho recover "+id)
+	s.ana.Run("recover", id).Want(0, "No wrapped run reported what it changed")
+	s.ana.Run("--wait", "terraform", "plan").Want(0, warning)
+	s.ana.Run("recover", "--acknowledge", "--yes").Want(0)
+	s.ana.Run("recover").Want(0, "No unacknowledged apply")
 }

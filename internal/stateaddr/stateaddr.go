@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfwho/tfwho/internal/redact"
 )
 
 // S3 returns the address of the state stored at key. The key is not escaped,
@@ -61,9 +63,9 @@ func File(hostname, path string) string {
 }
 
 // HTTP returns an http backend's address without the parts that can hold a
-// credential: the user, the query and the fragment.
+// credential: the user, the query, the fragment, and a token in the path.
 func HTTP(address *url.URL) string {
-	return address.Scheme + "://" + strings.ToLower(address.Host) + address.EscapedPath()
+	return redact.State(address.Scheme + "://" + strings.ToLower(address.Host) + address.EscapedPath())
 }
 
 // host spells a server one way: in lower case, with no scheme, user, path, query

@@ -15,6 +15,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/input"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -78,7 +79,7 @@ func parseEntry(content io.Reader) (*Entry, error) {
 	if first.Header == nil || lenient.Unmarshal(first.Info, entry.Info) != nil {
 		return nil, errors.New("its first line is damaged")
 	}
-	entry.Header = *first.Header
+	entry.Header, entry.Info.State = *first.Header, redact.State(entry.Info.GetState())
 
 	for lines.Scan() {
 		var r record

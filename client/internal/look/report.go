@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/tfwho/tfwho/client/internal/proc"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -26,7 +27,7 @@ func Report(ctx context.Context, daemon pb.LockServiceClient, locks []*pb.Lock) 
 			names = append(names, lock.GetName())
 		}
 	}
-	answer, err := daemon.ReportLook(ctx, &pb.ReportLookRequest{Look: Take(machine, names)})
+	answer, err := daemon.ReportLook(ctx, &pb.ReportLookRequest{Look: redact.Look(Take(machine, names))})
 	if len(names) == 0 || status.Code(err) == codes.Unimplemented {
 		return locks, nil
 	}

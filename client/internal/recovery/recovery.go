@@ -81,7 +81,7 @@ func Compare(changes []journal.Change, stored Stored) []Resource {
 		if phase.IsAction(resources[i].Address) {
 			resources[i].Standing = Invoked
 		} else if stored != nil {
-			id, inState := stored[resources[i].Address]
+			id, inState := stored.find(resources[i].Address)
 			resources[i].Standing = h.standing(id, inState)
 		}
 	}

@@ -45,6 +45,13 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestAMaskedKeyIsFoundInTheState(t *testing.T) {
+	stored := Stored{`a.b["https://ana:pw@db"]`: "1"}
+	if got := Compare([]journal.Change{{Address: `a.b["https://ana:[masked]@db"]`}}, stored); got[0].Standing != MaybeShadowed {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestDraftKeepsTextAsTextAndGuessesNothing(t *testing.T) {
 	const id = `a"${b}\`
 	draft := Draft([]Resource{

@@ -7,11 +7,25 @@ import (
 	"fmt"
 
 	"github.com/tfwho/tfwho/client/internal/engine"
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/internal/statefile"
 )
 
 // Stored has the address of each object in a state, with its "id" if it has one.
 type Stored map[string]string
+
+// find also takes an address as the daemon has it, with a secret in its key masked.
+func (s Stored) find(address string) (id string, found bool) {
+	if id, found = s[address]; found || !redact.Hid(address) {
+		return id, found
+	}
+	for other := range s {
+		if redact.Address(other) == address {
+			return "", true
+		}
+	}
+	return "", false
+}
 
 // readState asks an engine for the state that its folder is initialised with. It
 // pulls the state, since "state list" cannot tell an object from a later

@@ -14,6 +14,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/daemon"
 	"github.com/tfwho/tfwho/client/internal/look"
 	"github.com/tfwho/tfwho/client/internal/proc"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -192,7 +193,7 @@ func (l *link) send(ctx context.Context, stream pb.RunService_ReportRunClient, o
 		}
 		l.confirmed = 0
 		l.mu.Unlock()
-		if stream.Send(request) != nil {
+		if stream.Send(redact.Report(request)) != nil {
 			return
 		}
 		select {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/redact"
 )
 
 // MaxInfoSize is the largest lock payload that is read. Real ones are under 1 kB.
@@ -25,7 +26,7 @@ type Info struct {
 	Path    string
 }
 
-// ParseInfo reads a lock's payload, and cuts each field to a size fit to show.
+// ParseInfo reads a lock's payload, masks its secrets, and cuts each field to a size fit to show.
 func ParseInfo(payload []byte) (Info, error) {
 	if len(payload) > MaxInfoSize {
 		return Info{}, fmt.Errorf("it is larger than %d KiB", MaxInfoSize>>10)
@@ -39,6 +40,8 @@ func ParseInfo(payload []byte) (Info, error) {
 	if year := info.Created.Year(); year < 1 || year > 9999 {
 		info.Created = time.Time{}
 	}
+	info.Who, info.Info, info.Path = redact.Who(info.Who), redact.Text(info.Info), redact.Name(redact.State(info.Path))
+	info.ID, info.Operation, info.Version = redact.Name(info.ID), redact.Name(info.Operation), redact.Name(info.Version)
 	for field, limit := range map[*string]int{
 		&info.ID: 256, &info.Operation: 64, &info.Info: 2048, &info.Who: 512, &info.Version: 64, &info.Path: 2048,
 	} {

@@ -3,12 +3,14 @@ package custody
 import (
 	"strings"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	"github.com/tfwho/tfwho/server/internal/ledger"
 )
 
 // Address returns a state's address as its source spells it, if it goes by an alias.
 func (k *Keeper) Address(state string) string {
+	state = redact.State(state)
 	for _, w := range k.allWatchers() {
 		if address := w.Names.Address(state); address != state && w.Backend.Covers(address) {
 			return address

@@ -66,6 +66,9 @@ func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.
 	if err != nil {
 		return nil, fmt.Errorf("loading machines: %w", err)
 	}
+	if err := maskStoredAddresses(db); err != nil {
+		return nil, fmt.Errorf("loading locks and runs: %w", err)
+	}
 	k := &Keeper{
 		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{},
 		env:    ledger.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/ledger"
@@ -41,6 +42,7 @@ type Link struct {
 
 // Attach takes a stream's first message. An earlier stream of the run is cut off.
 func (k *Keeper) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness Witness) (*Link, error) {
+	first = redact.Report(first)
 	info := first.GetInfo()
 	if info == nil || first.GetStatus() == nil {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "a run's first report needs both its info and its status")
@@ -111,6 +113,7 @@ func (link *Link) Report(message *pb.ReportRunRequest) error {
 	if err != nil {
 		return err
 	}
+	message = redact.Report(message)
 	link.state.observe(func(l *ledger.Ledger) {
 		if !link.current() || !l.Report(link.run.GetId(), caller.TrustedOn(link.run.GetWho(), link.state.address), message, time.Now()) {
 			err = superseded()

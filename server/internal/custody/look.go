@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
@@ -16,6 +17,7 @@ import (
 // Look takes a look at the caller's machine, and returns the locks that it is
 // for, read again.
 func (k *Keeper) Look(ctx context.Context, caller auth.Caller, look *pb.Look) []*pb.Lock {
+	look = redact.Look(look)
 	k.hearMachine(look.GetMachine())
 	var locks []*heldLock
 	states := map[string]bool{}

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/verdict"
@@ -94,7 +95,14 @@ func (l *Ledger) Record() Record {
 func Load(env Env, state string, sources Sources, record Record) *Ledger {
 	l := New(env, state, sources)
 	l.past, l.recoveries, l.holding = record.Past, unwireEach(record.Recoveries), record.Holding
+	// The first release stored reports as they came.
+	for i, stored := range l.recoveries {
+		if l.recoveries[i] = proto.CloneOf(stored); stored.GetRun() != nil {
+			l.recoveries[i].Run.Info, l.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
+		}
+	}
 	for _, stored := range record.Runs {
+		stored.Info.message, stored.Status.message = redact.Run(stored.Info.message, stored.Status.message)
 		r := &run{
 			Run: verdict.Run{
 				Info: stored.Info.message, Status: stored.Status.message, Person: stored.Person, Trusted: stored.Trusted,

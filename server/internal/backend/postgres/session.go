@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
@@ -54,7 +55,7 @@ type session struct {
 
 // version includes the application, since a pooler hands one session to run after run.
 func (s session) version() backend.Version {
-	return backend.Version(fmt.Sprintf("%d %d %d %s", s.Key, s.PID, s.Start.Time.UnixMicro(), s.Application))
+	return backend.Version(fmt.Sprintf("%d %d %d %s", s.Key, s.PID, s.Start.Time.UnixMicro(), s.shownName()))
 }
 
 func (s session) runID() string {
@@ -64,13 +65,21 @@ func (s session) runID() string {
 	return ""
 }
 
+// shownName is the application name, which anyone can choose, fit to store and show.
+func (s session) shownName() string {
+	if s.runID() != "" {
+		return s.Application
+	}
+	return redact.Text(s.Application)
+}
+
 func (s session) remark() string {
 	remark := fmt.Sprintf("PostgreSQL frees it when session %d ends, which is connected as %s", s.PID, s.Role)
 	if s.Client != "" {
 		remark += " from " + s.Client
 	}
 	if s.Application != "" && s.runID() == "" {
-		remark += fmt.Sprintf(" and calls itself %q", s.Application)
+		remark += fmt.Sprintf(" and calls itself %q", s.shownName())
 	}
 	switch {
 	case s.Key == terraformCreationKey:

@@ -1,0 +1,94 @@
+package redact
+
+import (
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/tfwho/tfwho/internal/inert"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// The witness masks what it sends, so that a secret stays on its machine. The
+// daemon masks it again, since any program can report. Each function here returns
+// a copy, and keeps a field within the API's limit, as a mask can be the longer.
+
+// Report returns a witness's message with its secrets masked.
+func Report(message *pb.ReportRunRequest) *pb.ReportRunRequest {
+	if message.GetInfo() == nil && message.GetStatus() == nil && message.GetLook() == nil {
+		return message
+	}
+	message = proto.CloneOf(message)
+	maskInfo(message.GetInfo())
+	maskStatus(message.GetStatus())
+	maskLook(message.GetLook())
+	return message
+}
+
+// Run returns what was reported of a run with its secrets masked.
+func Run(info *pb.RunInfo, status *pb.RunStatus) (*pb.RunInfo, *pb.RunStatus) {
+	masked := Report(&pb.ReportRunRequest{Info: info, Status: status})
+	return masked.GetInfo(), masked.GetStatus()
+}
+
+// Look returns a look with its secrets masked.
+func Look(look *pb.Look) *pb.Look {
+	look = proto.CloneOf(look)
+	maskLook(look)
+	return look
+}
+
+func apply(mask func(string) string, limit int, fields ...*string) {
+	for _, field := range fields {
+		if hidden := mask(*field); hidden != *field {
+			*field = inert.Clip(hidden, limit)
+		}
+	}
+}
+
+func applyToEach(mask func(string) string, limit int, list []string) {
+	for i := range list {
+		apply(mask, limit, &list[i])
+	}
+}
+
+func maskInfo(info *pb.RunInfo) {
+	if info == nil {
+		return
+	}
+	apply(State, 2048, &info.State)
+	apply(Who, 512, &info.Who)
+	apply(Name, 64, &info.Subcommand, &info.Operation, &info.GitCommit)
+	apply(Name, 4096, &info.Directory)
+	apply(Text, 512, &info.GitBranch)
+	if job := info.GetCiJob(); job != nil {
+		apply(Name, 256, &job.Name, &job.Runner, &job.Actor)
+		apply(Name, 512, &job.ServerUrl, &job.ApiUrl, &job.Repository)
+		apply(Name, 2048, &job.Url)
+	}
+}
+
+func maskStatus(status *pb.RunStatus) {
+	applyToEach(Address, 1024, status.GetResources().GetInFlight())
+	applyToEach(Address, 1024, status.GetResources().GetFinished())
+	applyToEach(Name, 128, status.GetEntryIds())
+	for _, process := range status.GetLeftovers() {
+		apply(Name, 256, &process.Name)
+	}
+}
+
+func maskLook(look *pb.Look) {
+	if look == nil {
+		return
+	}
+	apply(Name, 256, &look.Account)
+	for _, process := range look.GetProcesses() {
+		apply(Name, 256, &process.Name, &process.Account, &process.Terminal)
+		apply(Name, 64, &process.Operation)
+		apply(Name, 4096, &process.Directory)
+		apply(State, 2048, &process.State)
+	}
+}
+
+// Hid reports whether text is the result of masking something.
+func Hid(text string) bool { return strings.Contains(text, "[masked") }
