@@ -27,7 +27,8 @@ Exit status: 0 nothing is missing, 1 otherwise.`,
 		Use:   "iam-policy",
 		Short: "Print the least AWS policy for the S3 and DynamoDB sources",
 		Long: `Print the least AWS policy for the S3 and DynamoDB sources. It allows no access
-to any state, and only reads for a source that is read_only.
+to any state, except in a directory bucket, and only reads for a source that is
+read_only.
 
 For a source with a role_arn, the daemon's own policy only allows assuming that
 role. Use --role to print the policy that the role needs.`,

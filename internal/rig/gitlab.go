@@ -22,7 +22,7 @@ const (
 )
 
 // gitLabRoles has each user's access level in every project. A token is its user's name.
-var gitLabRoles = map[string]int{"ana": maintainer, "raj": maintainer, "tfwhod": maintainer, "developer": developer, "reporter": reporter}
+var gitLabRoles = map[string]int{"ana": maintainer, "raj": maintainer, "tfwhod": maintainer, "developer": developer, "reporter": reporter, gitLabAdmin: maintainer}
 
 // GitLab is a mock of GitLab's Terraform state API, with the behaviour that
 // GitLab's source shows. It is no GraphQL engine: it knows tfwho's queries by name.
@@ -41,6 +41,7 @@ type gitLabProject struct {
 	id     int
 	path   string
 	states map[string]*gitLabState
+	rules  []GitLabRule
 }
 
 type gitLabState struct {
@@ -56,6 +57,8 @@ func StartGitLab(t T) *GitLab {
 	g, routes := &GitLab{CAFile: filepath.Join(t.TempDir(), "ca.pem")}, http.NewServeMux()
 	const state = " /api/v4/projects/{id}/terraform/state/{name}"
 	routes.HandleFunc("POST /api/graphql", g.graphQL)
+	routes.HandleFunc("GET /api/v4/user", showGitLabUser)
+	routes.HandleFunc("GET /api/v4/projects/{id}/terraform/state_protection_rules", g.listRules)
 	routes.HandleFunc("GET"+state, g.onState(developer, getGitLabState))
 	routes.HandleFunc("POST"+state, g.onState(maintainer, putGitLabState))
 	routes.HandleFunc("POST"+state+"/lock", g.onState(maintainer, lockGitLabState))
@@ -166,6 +169,8 @@ func (g *GitLab) onState(level int, handle func(gitLabCall, *gitLabState) (int, 
 			http.Error(w, `{"message":"403 Forbidden"}`, http.StatusForbidden)
 		case id < 1 || id > len(g.projects) || r.Method == http.MethodGet && g.projects[id-1].states[name] == nil:
 			http.Error(w, `{"message":"404 Not found"}`, http.StatusNotFound)
+		case r.Method != http.MethodGet && g.projects[id-1].refuses(call.user, name):
+			http.Error(w, `{"message":"403 Forbidden - restricted by a protection rule"}`, http.StatusForbidden)
 		default:
 			// Every call but a read makes the state's record, an unlock too.
 			states := g.projects[id-1].states

@@ -12,6 +12,14 @@ import (
 // opposed to one that says its credentials are bad or the server is down.
 var ErrDenied = errors.New("permission denied")
 
+// Lacks is ErrDenied for a call that was refused over another permission than its own.
+type Lacks string
+
+func (l Lacks) Error() string { return ErrDenied.Error() + " for want of " + string(l) }
+
+// Is implements errors.Is.
+func (Lacks) Is(target error) bool { return target == ErrDenied }
+
 // Checker is a Backend that can try its permissions one by one. Of any other,
 // only List is tried.
 type Checker interface {

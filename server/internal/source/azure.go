@@ -23,6 +23,9 @@ func openAzure(_ context.Context, settings request, location string) (backend.Ba
 	}
 	at := azure.Location{Account: names[1], Container: names[2], Endpoint: settings.Endpoint, Place: settings.place, Anonymous: settings.anonymous}
 	container, err := azure.New(at, azureKey(at.Account))
+	if key := strings.TrimSpace(os.Getenv("ARM_CUSTOMER_PROVIDED_KEY")); err == nil && key != "" && !at.Anonymous {
+		err = container.UseKey(key)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

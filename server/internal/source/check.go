@@ -92,6 +92,9 @@ func (o Opened) check(ctx context.Context) (report string, passed bool) {
 		}
 		outcome, err := try(ctx, permission)
 		passed = passed && (outcome == granted || outcome == untried)
+		if lacking, other := errors.AsType[backend.Lacks](err); other {
+			permission.Name = string(lacking) + ", for " + permission.Name
+		}
 		report += fmt.Sprintf("  %-8s%s (to %s)", outcome, permission.Name, permission.For)
 		if err != nil {
 			report += ": " + inert.Line(inert.Clip(err.Error(), maxCauseSize))

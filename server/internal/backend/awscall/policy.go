@@ -1,6 +1,7 @@
 package awscall
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -15,6 +16,16 @@ type Grant struct {
 	Action    string
 	For       backend.Use
 	Resources []string
+	// If, unless it is zero, limits the grant.
+	If Equals
+}
+
+// Equals is a condition on a request.
+type Equals struct{ Key, Value string }
+
+// MarshalJSON spells it as IAM does.
+func (e Equals) MarshalJSON() ([]byte, error) {
+	return json.Marshal(map[string]map[string]string{"StringEquals": {e.Key: e.Value}})
 }
 
 // Policy is an IAM policy, under IAM's own names.
@@ -27,26 +38,32 @@ type Policy struct {
 type Statement struct {
 	Effect           string
 	Action, Resource []string
+	Condition        Equals `json:",omitzero"`
 }
 
 // PolicyFor allows grants and nothing else. IAM limits a policy's length, so
 // it shares statements wherever that allows no more.
 func PolicyFor(grants []Grant) Policy {
-	var actions []string
-	resources := map[string][]string{}
+	type use struct {
+		action    string
+		condition Equals
+	}
+	var uses []use
+	resources := map[use][]string{}
 	for _, grant := range grants {
-		if resources[grant.Action] == nil {
-			actions = append(actions, grant.Action)
+		u := use{grant.Action, grant.If}
+		if resources[u] == nil {
+			uses = append(uses, u)
 		}
-		resources[grant.Action] = append(resources[grant.Action], grant.Resources...)
+		resources[u] = append(resources[u], grant.Resources...)
 	}
 	policy := Policy{Version: "2012-10-17"}
-	for _, action := range actions {
-		on := slices.Compact(slices.Sorted(slices.Values(resources[action])))
-		if i := slices.IndexFunc(policy.Statement, func(s Statement) bool { return slices.Equal(s.Resource, on) }); i >= 0 {
-			policy.Statement[i].Action = append(policy.Statement[i].Action, action)
+	for _, u := range uses {
+		on := slices.Compact(slices.Sorted(slices.Values(resources[u])))
+		if i := slices.IndexFunc(policy.Statement, func(s Statement) bool { return slices.Equal(s.Resource, on) && s.Condition == u.condition }); i >= 0 {
+			policy.Statement[i].Action = append(policy.Statement[i].Action, u.action)
 		} else {
-			policy.Statement = append(policy.Statement, Statement{Effect: "Allow", Action: []string{action}, Resource: on})
+			policy.Statement = append(policy.Statement, Statement{Effect: "Allow", Action: []string{u.action}, Resource: on, Condition: u.condition})
 		}
 	}
 	return policy

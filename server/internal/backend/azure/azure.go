@@ -45,6 +45,8 @@ type metadata = map[string]*string
 type Container struct {
 	at     Location
 	client *container.Client
+	// key is for blobs that are encrypted with a customer-provided key. It may be nil.
+	key *blob.CPKInfo
 }
 
 // Kind implements backend.Backend.
@@ -125,7 +127,10 @@ func (c *Container) Read(ctx context.Context, state string) (backend.Lock, error
 }
 
 func (c *Container) look(ctx context.Context, state string) (backend.Lock, error) {
-	found, err := c.blob(state).GetProperties(ctx, nil)
+	found, key, err := c.properties(ctx, state)
+	if errors.Is(err, errEncrypted) {
+		return c.lookInListing(ctx, state)
+	}
 	if bloberror.HasCode(err, bloberror.BlobNotFound) || err == nil && !leased(found.LeaseStatus) {
 		return backend.Lock{}, backend.ErrGone
 	}
@@ -135,6 +140,7 @@ func (c *Container) look(ctx context.Context, state string) (backend.Lock, error
 		// its lock. Azure never shows a lease's ID, but refuses a read with a wrong one.
 		_, err = c.blob(state).GetProperties(ctx, &blob.GetPropertiesOptions{
 			AccessConditions: &blob.AccessConditions{LeaseAccessConditions: &blob.LeaseAccessConditions{LeaseID: &lock.Info.ID}},
+			CPKInfo:          key,
 		})
 		if statusOf(err) == http.StatusPreconditionFailed {
 			return c.nameless(state, found.ETag, "the blob's lock info is left over from an earlier lease"), nil
@@ -195,7 +201,7 @@ func (c *Container) Take(ctx context.Context, state string, info backend.Info) (
 // setInfo writes or, given nil, removes the info of a blob that is not leased.
 // It keeps the rest of its metadata, and returns its new ETag.
 func (c *Container) setInfo(ctx context.Context, state string, encoded *string) (*azcore.ETag, error) {
-	found, err := c.blob(state).GetProperties(ctx, nil)
+	found, key, err := c.properties(ctx, state)
 	if err != nil {
 		return nil, err
 	}
@@ -211,6 +217,7 @@ func (c *Container) setInfo(ctx context.Context, state string, encoded *string) 
 	// With no lease ID, Azure refuses this if a run has leased the blob since.
 	written, err := c.blob(state).SetMetadata(ctx, stored, &blob.SetMetadataOptions{
 		AccessConditions: &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfMatch: found.ETag}},
+		CPKInfo:          key,
 	})
 	return written.ETag, err
 }

@@ -104,6 +104,7 @@ func TestOnAzurite(t *testing.T) {
 		"a hold and a release keep the blob and its metadata": blobIsKept,
 		"tidying up spares the next run's info":               tidyingUp,
 		"a missing blob is free, and a missing container not": missing,
+		"an encrypted blob's lock is shown, key or no key":    customerKey,
 		"a missing permission is named":                       permissions,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newCorner(t)) })

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
@@ -33,6 +35,18 @@ func (at Location) Service() string {
 	return cmp.Or(at.Endpoint, stateaddr.AzureService(at.Account, "public", ""))
 }
 
+// cloud returns where to sign in for a sovereign cloud, which takes no token of
+// the public one. It is zero where the SDK's own choice is right.
+func (at Location) cloud() cloud.Configuration {
+	for name, sovereign := range map[string]cloud.Configuration{"usgovernment": cloud.AzureGovernment, "china": cloud.AzureChina} {
+		there := stateaddr.AzureStore(at.Account, at.Service()) == stateaddr.AzureStore(at.Account, stateaddr.AzureService(at.Account, name, ""))
+		if there && os.Getenv("AZURE_AUTHORITY_HOST") == "" {
+			return sovereign
+		}
+	}
+	return cloud.Configuration{}
+}
+
 // New watches a container with the account's access key, or without one, with
 // the SDK's default credentials.
 func New(at Location, key string) (*Container, error) {
@@ -53,7 +67,7 @@ func New(at Location, key string) (*Container, error) {
 		client, err := container.NewClientWithSharedKeyCredential(address, credential, options)
 		return &Container{at: at, client: client}, err
 	}
-	credential, err := azidentity.NewDefaultAzureCredential(nil)
+	credential, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: azcore.ClientOptions{Cloud: at.cloud()}})
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the Azure settings: %w", err)
 	}

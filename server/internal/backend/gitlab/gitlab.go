@@ -38,6 +38,8 @@ type Group struct {
 	projects map[string]bool
 	// settled has, by state, a version whose second is known to be over.
 	settled map[string]backend.Version
+	// protected has, by project, what its protection rules last refused.
+	protected map[string]refusals
 }
 
 // New watches the group at path on the GitLab at server, a URL with no path.
@@ -50,7 +52,7 @@ func New(server *url.URL, token, path string) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Group{client: api, path: path, address: AddressPrefix(server), settled: map[string]backend.Version{}}, nil
+	return &Group{client: api, path: path, address: AddressPrefix(server), settled: map[string]backend.Version{}, protected: map[string]refusals{}}, nil
 }
 
 // AddressPrefix returns what the addresses of states on the GitLab at server start with.
@@ -142,7 +144,8 @@ func (g *Group) isSettled(lock backend.Lock) bool {
 var errOutside = errors.New("its project is not in the group")
 
 func (g *Group) find(ctx context.Context, state string) (backend.Lock, error) {
-	found, err := g.getState(ctx, state)
+	project, err := g.getState(ctx, state)
+	found := project.TerraformState
 	if errors.Is(err, errOutside) || err == nil && !found.locked() {
 		return backend.Lock{}, backend.ErrGone
 	}
@@ -151,7 +154,8 @@ func (g *Group) find(ctx context.Context, state string) (backend.Lock, error) {
 	}
 	return backend.Lock{
 		State: state, Kind: g.Kind(), Version: found.version(), Taken: found.LockedAt.UTC(),
-		Info:       backend.Info{Who: found.LockedByUser.Username},
-		Unreadable: "GitLab shows only which of its users locked a state, and when",
+		Info:         backend.Info{Who: found.LockedByUser.Username},
+		Unreadable:   "GitLab shows only which of its users locked a state, and when",
+		Unreleasable: g.unreleasable(ctx, project),
 	}, nil
 }

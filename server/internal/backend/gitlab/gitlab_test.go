@@ -101,7 +101,8 @@ func TestWatchingNeverTriesALock(t *testing.T) {
 	s := newScene(t)
 	state, lock := s.locked(t)
 	s.WantLocked(t, state)
-	if requests := slices.Compact(s.wire.TakeRequests()); lock.Info.Who != "ana" || !slices.Equal(requests, []string{"POST /api/graphql"}) {
+	requests := slices.DeleteFunc(s.wire.TakeRequests(), func(request string) bool { return strings.HasSuffix(request, "/state_protection_rules") })
+	if requests = slices.Compact(requests); lock.Info.Who != "ana" || !slices.Equal(requests, []string{"POST /api/graphql"}) {
 		t.Errorf("read %+v with %q", lock, requests)
 	}
 }

@@ -145,14 +145,13 @@ func (g *Group) addRemainingStates(ctx context.Context, p *project) error {
 	return nil
 }
 
-// getState returns a state's record, which is empty if it has none.
-func (g *Group) getState(ctx context.Context, state string) (stateRecord, error) {
+// getState returns a state's project with its record, which is empty if it has none.
+func (g *Group) getState(ctx context.Context, state string) (project, error) {
 	parsed, ok := g.parse(state)
 	if !ok {
-		return stateRecord{}, errOutside
+		return project{}, errOutside
 	}
-	found, err := g.getProject(ctx, stateQuery, map[string]any{"id": "gid://gitlab/Project/" + parsed.project, "name": parsed.name})
-	return found.TerraformState, err
+	return g.getProject(ctx, stateQuery, map[string]any{"id": "gid://gitlab/Project/" + parsed.project, "name": parsed.name})
 }
 
 func (g *Group) getProject(ctx context.Context, text string, variables map[string]any) (project, error) {

@@ -14,6 +14,9 @@ import (
 
 // Permissions implements backend.Checker.
 func (b *Bucket) Permissions() []backend.Permission {
+	if b.isDirectoryBucket() {
+		return b.sessionPermissions()
+	}
 	permissions := []backend.Permission{
 		backend.Listing("s3:ListBucket", b),
 		{Name: "s3:GetObject", For: backend.Watching, Try: b.tryGet},
@@ -64,8 +67,11 @@ func (b *Bucket) tryPut(ctx context.Context) error {
 	return awscall.Explain(err)
 }
 
-// Grants implements awscall.Grantee. None reaches a state.
+// Grants implements awscall.Grantee. None reaches a state, but in a directory bucket.
 func (b *Bucket) Grants() []awscall.Grant {
+	if b.isDirectoryBucket() {
+		return b.sessionGrants()
+	}
 	bucket := "arn:" + awscall.Partition(b.client.Load().Options().Region) + ":s3:::" + b.name
 	locks := []string{bucket + "/*" + lockSuffix}
 	if b.prefix != "" {

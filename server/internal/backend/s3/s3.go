@@ -59,7 +59,8 @@ func New(settings aws.Config, at Location) *Bucket {
 			options.BaseEndpoint = &at.Endpoint
 		}
 		// Other stores rarely have a DNS name for each bucket.
-		options.UsePathStyle = options.BaseEndpoint != nil
+		// A directory bucket's zonal endpoint takes nothing else.
+		options.UsePathStyle = options.BaseEndpoint != nil && !strings.Contains(*options.BaseEndpoint, "://s3express-")
 		options.DisableLogOutputChecksumValidationSkipped = true
 		if b.onAWS = stateaddr.IsAWS(aws.ToString(options.BaseEndpoint)); !b.onAWS {
 			// Some refuse the SDK's checksums, and some keep an overwritten object's.
@@ -105,13 +106,14 @@ func (b *Bucket) underPrefix(key string) bool { return strings.HasPrefix(key+"/"
 
 // listedPrefixes returns what a poll lists. No key is under two of them.
 func (b *Bucket) listedPrefixes() []string {
+	prefix := b.listable(b.prefix)
 	switch {
-	case strings.HasPrefix(b.workspaces, b.prefix):
-		return []string{b.prefix}
-	case strings.HasPrefix(b.prefix, b.workspaces):
+	case strings.HasPrefix(b.workspaces, prefix):
+		return []string{prefix}
+	case strings.HasPrefix(prefix, b.workspaces):
 		return []string{b.workspaces}
 	}
-	return []string{b.prefix, b.workspaces}
+	return []string{prefix, b.workspaces}
 }
 
 // List implements backend.Backend.
@@ -200,7 +202,11 @@ func (b *Bucket) get(ctx context.Context, state string) (backend.Lock, error) {
 
 func (b *Bucket) readFromListing(ctx context.Context, state string) (backend.Lock, error) {
 	key := lockKey(state)
-	pages := s3.NewListObjectsV2Paginator(regional{b}, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: key, MaxKeys: aws.Int32(1)})
+	listing := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: new(b.listable(*key))}
+	if *listing.Prefix == *key {
+		listing.MaxKeys = aws.Int32(1)
+	}
+	pages := s3.NewListObjectsV2Paginator(regional{b}, listing)
 	// A page can be empty and yet not be the last.
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
