@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,9 +86,22 @@ func firstMiss(rule *auth.JobRule, stated claims) (claim string, missed bool) {
 		matches := func(value string) bool {
 			return slices.ContainsFunc(rule.Claims[claim], func(pattern string) bool { return glob.Glob(pattern, value) })
 		}
-		if !slices.ContainsFunc(stated[claim], matches) {
+		if !slices.ContainsFunc(stated[claim], matches) && (claim != "sub" || !slices.ContainsFunc(subjectByName(stated), matches)) {
 			return claim, true
 		}
 	}
 	return "", false
+}
+
+// subjectByName returns a GitHub subject without the IDs that newer repositories
+// have in it, as in repo:acme@12/infra@34:ref:…. They are taken out only where the
+// token's own claims spell that very start, so nothing else in it can pass for them.
+func subjectByName(stated claims) values {
+	first := func(claim string) string { return cmp.Or(stated[claim]...) }
+	owner, name, _ := strings.Cut(first("repository"), "/")
+	withIDs := fmt.Sprintf("repo:%s@%s/%s@%s", owner, first("repository_owner_id"), name, first("repository_id"))
+	if rest, found := strings.CutPrefix(first("sub"), withIDs); found && (rest == "" || rest[0] == ':') {
+		return values{"repo:" + first("repository") + rest}
+	}
+	return nil
 }
