@@ -29,3 +29,6 @@ jobs:
       - uses: ./.github/actions/tfwho/check
       - if: github.event_name == 'push'
         run: exec terraform apply -input=false -lock-timeout=10m tfplan
+      # In a job with a container, neither a cancel nor a timeout reaches the step.
+      - if: cancelled() || failure()
+        run: tfwho job stop

@@ -77,6 +77,18 @@ func TestACancelIsOneInterrupt(t *testing.T) {
 	}
 }
 
+// In a container job a cancel reaches only the docker client, so the step works on.
+func TestALaterStepStopsTheJobsRuns(t *testing.T) {
+	s := startStep(t, "tofu", onGitHub(anyServer, "r"), "APPLY\necho next")
+	s.With("RUNNER_NAME=another").Run("job", "stop", "--timeout", "0").Want(0, "No run of this job is left")
+	s.Run("job", "stop", "--timeout", "0").Want(1, "1 run of this job did not stop")
+	s.awaitInterrupt()
+	stop := s.Start("job", "stop")
+	stop.Await("Waiting for the apply on " + s.state)
+	s.finish(1)
+	stop.Wait().Want(0, "No run of this job is left")
+}
+
 func TestAKillOfTheGroupStillInterruptsTheEngine(t *testing.T) {
 	s := startStep(t, "tofu", onGitLab(anyServer), "APPLY\necho next")
 	send(syscall.SIGKILL, -s.pid)

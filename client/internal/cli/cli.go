@@ -82,7 +82,7 @@ Put tfwho in front of the engine, so that it can vouch for your runs:
 		recoverCommand(s), historyCommand(s), reportCommand(s), uiCommand(s),
 		explainCommand(s), checkCommand(s), runbookCommand(s),
 		loginCommand(s), logoutCommand(s), whoamiCommand(s), setupCommand(s), doctorCommand(s),
-		peopleCommand(s), tokenCommand(s), backupCommand(s),
+		peopleCommand(s), tokenCommand(s), backupCommand(s), jobCommand(s),
 	)
 	pointToHelp(root)
 	return root

@@ -37,6 +37,8 @@ type Header struct {
 	Engine string `json:"engine"`
 	// Inode is that of the entry's own file, which a copy does not have.
 	Inode uint64 `json:"inode,omitempty"`
+	// Wrapper is set in CI, where a signal to it is one interrupt however often it comes.
+	Wrapper proc.ID `json:"wrapper,omitzero"`
 }
 
 // Change is the start or the end of a change to one resource.

@@ -24,6 +24,8 @@ type Brief struct {
 	Queued bool
 	// Shielded says that the run is in CI, and its engine in a process group of its own.
 	Shielded bool
+	// Wrapper is set if the run is shielded.
+	Wrapper proc.ID
 }
 
 // note is a message from the wrapper to its witness: one line of JSON. That

@@ -10,6 +10,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/cijob"
 	"github.com/tfwho/tfwho/client/internal/daemon"
 	"github.com/tfwho/tfwho/client/internal/phase"
+	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/target"
@@ -32,7 +33,9 @@ func newBrief(p program, dir string, command target.Command, wait bool) witness.
 		Concise:      command.On("concise") && !command.On("json"),
 	}}
 	job := cijob.Read(os.Getenv)
-	brief.Shielded = job != nil && canShield()
+	if brief.Shielded = job != nil && canShield(); brief.Shielded {
+		brief.Wrapper = proc.Identify(os.Getpid())
+	}
 	// Only a migration locks the state that the directory knows before an init.
 	if command.Name == "init" && !command.On("migrate-state") && !command.On("force-copy") {
 		return brief

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tfwho/tfwho/client/internal/cijob"
+	"github.com/tfwho/tfwho/client/internal/journal"
+	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
+)
+
+const (
+	// GitHub gives the steps of a cancelled job 5 minutes.
+	defaultStopTimeout = 4 * time.Minute
+	stopPoll           = 100 * time.Millisecond
+)
+
+func jobCommand(s *session) *cobra.Command {
+	var timeout time.Duration
+	stop := &cobra.Command{
+		Use:   "stop",
+		Short: "Interrupt this CI job's runs once, and wait for them",
+		Long: `Interrupt this CI job's wrapped runs once, and wait until they have saved and
+unlocked. A run that was interrupted already is only waited for.
+
+Run it in a last step, since a cancel does not reach a step in a container.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return stopJob(s, timeout) },
+	}
+	stop.Flags().DurationVar(&timeout, "timeout", defaultStopTimeout, "give up waiting after this `TIME`")
+	return group("job", "Act on the CI job that this command is part of", stop)
+}
+
+func stopJob(s *session, timeout time.Duration) error {
+	job := cijob.Read(os.Getenv)
+	if job == nil {
+		return errors.New("this is not a CI job\n\nTo interrupt a run from anywhere else, use: tfwho stop")
+	}
+	seen := map[string]bool{}
+	for deadline := time.Now().Add(timeout); ; time.Sleep(stopPoll) {
+		// Terragrunt may start another run when one ends, so the journal is read each time.
+		running := journal.Find().RunningIn(job)
+		if len(running) == 0 {
+			fmt.Fprintln(s.out, "No run of this job is left.")
+			return nil
+		}
+		for _, entry := range running {
+			if !seen[entry.Info.GetId()] {
+				seen[entry.Info.GetId()] = true
+				// The wrapper makes one interrupt of any number of signals. If it has
+				// died, the witness has interrupted the engine.
+				if entry.Wrapper.PID > 0 {
+					entry.Wrapper.Signal(syscall.SIGTERM)
+				}
+				fmt.Fprintf(s.out, "Waiting for the %s on %s to stop.\n", inert.Line(entry.Info.GetSubcommand()), inert.Line(entry.Info.GetState()))
+			}
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s of this job did not stop within %s\n\nAn interrupted engine waits for the operations in flight. "+
+				"If the machine goes first, see: tfwho locks", plain.Count(len(running), "run"), timeout)
+		}
+	}
+}

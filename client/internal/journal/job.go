@@ -1,0 +1,33 @@
+package journal
+
+import (
+	"path/filepath"
+
+	"github.com/tfwho/tfwho/client/internal/proc"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// RunningIn returns the runs of a CI job whose wrapper or engine is still running here.
+func (j Journal) RunningIn(job *pb.CiJob) (running []*Entry) {
+	here := proc.ThisMachine()
+	for _, path := range j.files() {
+		if filepath.Ext(path) != openExt {
+			continue
+		}
+		entry, err := readEntry(path)
+		if err != nil || !sameJob(entry.Info.GetCiJob(), job) || !here.Sees(entry.Machine) {
+			continue
+		}
+		_, wrapper := entry.Wrapper.Info()
+		if _, engine := entry.Process.Info(); wrapper || engine {
+			running = append(running, entry)
+		}
+	}
+	return running
+}
+
+// sameJob tells apart the jobs that share a machine and a home folder.
+func sameJob(a, b *pb.CiJob) bool {
+	return a != nil && a.GetServerUrl() == b.GetServerUrl() && a.GetRepository() == b.GetRepository() && a.GetPipelineId() == b.GetPipelineId() &&
+		a.GetAttempt() == b.GetAttempt() && a.GetJobId() == b.GetJobId() && a.GetName() == b.GetName() && a.GetRunner() == b.GetRunner()
+}
