@@ -10,9 +10,11 @@ import (
 	"slices"
 
 	"golang.org/x/term"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/internal/input"
 	"github.com/tfwho/tfwho/internal/target"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // intent is what a command would do if it started now, as far as that rests on
@@ -111,5 +113,6 @@ func (i intent) changeIn(now intent) string {
 func sameFile(a, b os.FileInfo) bool { return a == nil && b == nil || os.SameFile(a, b) }
 
 func sameState(a, b target.State) bool {
-	return a.Address == b.Address && a.Guessed == b.Guessed && slices.Equal(a.Locks, b.Locks) && slices.Equal(a.Stores, b.Stores)
+	return a.Address == b.Address && a.Guessed == b.Guessed && slices.Equal(a.Locks, b.Locks) &&
+		slices.EqualFunc(a.Stores, b.Stores, func(a, b *pb.Store) bool { return proto.Equal(a, b) })
 }
