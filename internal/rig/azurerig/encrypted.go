@@ -5,6 +5,11 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 
 	"github.com/tfwho/tfwho/internal/rig"
 )
@@ -17,7 +22,7 @@ func (s Server) Encrypted(t rig.T, key string) string {
 	t.Helper()
 	azurite, err := url.Parse(s.URL)
 	rig.Must(t, err)
-	blobs := rig.Proxy(azurite)
+	blobs, access := rig.Proxy(azurite), sharedAccess(t)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		refuse := func(code string) {
 			w.Header().Set("X-Ms-Error-Code", code)
@@ -31,6 +36,11 @@ func (s Server) Encrypted(t rig.T, key string) string {
 			w.WriteHeader(listing.Code)
 			_, _ = w.Write(listedMetadata.ReplaceAll(listing.Body.Bytes(), []byte(`<Metadata Encrypted="true" />`)))
 		case call == "lease" || given == key:
+			// Azurite refuses a key, and the caller's signature covers it.
+			for _, header := range []string{"Authorization", "X-Ms-Encryption-Key", "X-Ms-Encryption-Key-Sha256", "X-Ms-Encryption-Algorithm"} {
+				r.Header.Del(header)
+			}
+			r.URL.RawQuery = strings.TrimPrefix(r.URL.RawQuery+"&"+access, "&")
 			blobs.ServeHTTP(w, r)
 		case given == "":
 			refuse("BlobUsesCustomerSpecifiedEncryption")
@@ -40,4 +50,14 @@ func (s Server) Encrypted(t rig.T, key string) string {
 	}))
 	t.Cleanup(front.Close)
 	return front.URL
+}
+
+// sharedAccess returns a query that allows any call on the account's blobs.
+func sharedAccess(t rig.T) string {
+	t.Helper()
+	credential, err := container.NewSharedKeyCredential(Account, Key)
+	rig.Must(t, err)
+	signed, err := sas.AccountSignatureValues{ExpiryTime: time.Now().UTC().Add(time.Hour), Permissions: "rw", ResourceTypes: "o"}.SignWithSharedKey(credential)
+	rig.Must(t, err)
+	return signed.Encode()
 }
