@@ -14,9 +14,7 @@ import (
 
 // silentJob has a run in CI fall silent in the middle of an apply.
 func (s *scene) silentJob() (*witness, ledger.JobQuestion) {
-	w := s.witness(s.ana, apply, pb.ProcessState_PROCESS_STATE_RUNNING)
-	// The daemon shares this message, and is idle.
-	w.info.CiJob = &pb.CiJob{JobId: 1, OnRunner: true}
+	w := s.witness(s.ana, apply, pb.ProcessState_PROCESS_STATE_RUNNING, func(w *witness) { w.info.CiJob = &pb.CiJob{JobId: 1, OnRunner: true} })
 	s.lock(w.info.GetWho(), apply)
 	w.showHolding()
 	w.change(func(status *pb.RunStatus) {
