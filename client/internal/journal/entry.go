@@ -15,6 +15,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/input"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -78,7 +79,7 @@ func parseEntry(content io.Reader) (*Entry, error) {
 	if first.Header == nil || lenient.Unmarshal(first.Info, entry.Info) != nil {
 		return nil, errors.New("its first line is damaged")
 	}
-	entry.Header = *first.Header
+	entry.Header, entry.Info.State = *first.Header, redact.State(entry.Info.GetState())
 
 	for lines.Scan() {
 		var r record
@@ -117,8 +118,16 @@ func (e *Entry) closeUnseen() {
 		}
 		tracker.Apply(phase.Event{Kind: kind, Address: change.Address})
 	}
+	e.Status.Resources, e.Status.StateMayBeIncomplete = tracker.Resources(), len(e.Changes) > 0 || e.mayHaveGoneOn()
 	e.Status.Process, e.Status.Holding, e.Status.Blocked = pb.ProcessState_PROCESS_STATE_EXITED, false, false
-	e.Status.Resources, e.Status.StateMayBeIncomplete = tracker.Resources(), len(e.Changes) > 0
+}
+
+// mayHaveGoneOn reports whether an apply can have made changes that the entry
+// lacks: it can outlive its witness, and -concise prints none.
+func (e *Entry) mayHaveGoneOn() bool {
+	status := e.Status
+	atRest := status.GetPhase() == pb.Phase_PHASE_PROMPT || status.GetPhase() == pb.Phase_PHASE_FINISHING || status.GetBlocked()
+	return e.Info.GetOperation() == "OperationTypeApply" && status.GetStartTime() != nil && !atRest
 }
 
 func (e *Entry) stem() string { return strings.TrimSuffix(e.path, filepath.Ext(e.path)) }

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/verdict"
@@ -58,6 +59,7 @@ type runRecord struct {
 	LockLost      bool                `json:"lockLost,omitempty"`
 	Eviction      string              `json:"eviction,omitempty"`
 	RecoveryNoted bool                `json:"recoveryNoted,omitempty"`
+	EndUnseen     bool                `json:"endUnseen,omitempty"`
 	HitsCounted   bool                `json:"hitsCounted,omitempty"`
 	Vanished      bool                `json:"vanished,omitempty"`
 	JobEvidence   string              `json:"jobEvidence,omitempty"`
@@ -83,6 +85,7 @@ func (l *Ledger) Record() Record {
 			Spent: r.Spent, ReadAt: r.ReadAt, BoundLock: r.boundLock, IdleSince: r.idleSince,
 			Lockless: r.lockless, LockLost: r.lockLost, Eviction: r.eviction, RecoveryNoted: r.recoveryNoted, HitsCounted: r.hitsCounted,
 			Vanished: r.Vanished, JobEvidence: r.JobEvidence, HeardPromptly: r.HeardPromptly, LockShowed: r.LockShowed, ForcedBy: r.forcedBy,
+			EndUnseen: r.endUnseen,
 		})
 	}
 	return record
@@ -92,7 +95,14 @@ func (l *Ledger) Record() Record {
 func Load(env Env, state string, sources Sources, record Record) *Ledger {
 	l := New(env, state, sources)
 	l.past, l.recoveries, l.holding = record.Past, unwireEach(record.Recoveries), record.Holding
+	// The first release stored reports as they came.
+	for i, stored := range l.recoveries {
+		if l.recoveries[i] = proto.CloneOf(stored); stored.GetRun() != nil {
+			l.recoveries[i].Run.Info, l.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
+		}
+	}
 	for _, stored := range record.Runs {
+		stored.Info.message, stored.Status.message = redact.Run(stored.Info.message, stored.Status.message)
 		r := &run{
 			Run: verdict.Run{
 				Info: stored.Info.message, Status: stored.Status.message, Person: stored.Person, Trusted: stored.Trusted,
@@ -102,6 +112,7 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 			token: stored.Token, boundLock: stored.BoundLock, idleSince: stored.IdleSince,
 			lockless: stored.Lockless, lockLost: stored.LockLost, eviction: stored.Eviction,
 			recoveryNoted: stored.RecoveryNoted, hitsCounted: stored.HitsCounted, forcedBy: stored.ForcedBy,
+			endUnseen: stored.EndUnseen || stored.Vanished && stored.RecoveryNoted,
 		}
 		l.runs = append(l.runs, r)
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
@@ -24,11 +26,25 @@ type Location struct {
 	Endpoint string
 	// Place is set if a container of this name is watched in another cloud too.
 	Place string
+	// Anonymous keeps the daemon's credentials from the endpoint.
+	Anonymous bool
 }
 
 // Service returns the account's blob service.
 func (at Location) Service() string {
 	return cmp.Or(at.Endpoint, stateaddr.AzureService(at.Account, "public", ""))
+}
+
+// cloud returns where to sign in for a sovereign cloud, which takes no token of
+// the public one. It is zero where the SDK's own choice is right.
+func (at Location) cloud() cloud.Configuration {
+	for name, sovereign := range map[string]cloud.Configuration{"usgovernment": cloud.AzureGovernment, "china": cloud.AzureChina} {
+		there := stateaddr.AzureStore(at.Account, at.Service()) == stateaddr.AzureStore(at.Account, stateaddr.AzureService(at.Account, name, ""))
+		if there && os.Getenv("AZURE_AUTHORITY_HOST") == "" {
+			return sovereign
+		}
+	}
+	return cloud.Configuration{}
 }
 
 // New watches a container with the account's access key, or without one, with
@@ -39,6 +55,10 @@ func New(at Location, key string) (*Container, error) {
 	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
 		Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 3 * time.Second},
 	}}
+	if at.Anonymous {
+		client, err := container.NewClientWithNoCredential(address, options)
+		return &Container{at: at, client: client}, err
+	}
 	if key != "" {
 		credential, err := container.NewSharedKeyCredential(at.Account, key)
 		if err != nil {
@@ -47,7 +67,7 @@ func New(at Location, key string) (*Container, error) {
 		client, err := container.NewClientWithSharedKeyCredential(address, credential, options)
 		return &Container{at: at, client: client}, err
 	}
-	credential, err := azidentity.NewDefaultAzureCredential(nil)
+	credential, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: azcore.ClientOptions{Cloud: at.cloud()}})
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the Azure settings: %w", err)
 	}
