@@ -3,10 +3,12 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,17 +19,19 @@ var ErrTooLarge = errors.New("too large")
 
 // Read reads all of source, unless it has more than limit bytes. Name is for the error.
 func Read(name string, source io.Reader, limit int64) ([]byte, error) {
-	tooLarge := func() error { return fmt.Errorf("%s is %w: the limit is %d MiB", name, ErrTooLarge, limit>>20) }
+	buffer := NewBuffer(name, limit)
 	if file, isFile := source.(*os.File); isFile {
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
-			return nil, tooLarge()
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			if info.Size() > limit {
+				return nil, buffer.tooLarge()
+			}
+			buffer.blocks = [][]byte{make([]byte, 0, info.Size())}
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(source, limit+1))
-	if int64(len(data)) > limit {
-		return nil, tooLarge()
+	if _, err := io.Copy(buffer, io.LimitReader(source, limit+1)); err != nil {
+		return nil, err
 	}
-	return data, err
+	return buffer.Bytes()
 }
 
 // OpenRegular opens a file, but not a pipe: reading one could hang, or take
@@ -56,6 +60,10 @@ func ReadRegular(path string, limit int64) ([]byte, error) {
 // UTF8 returns text without its byte order mark, converted if that says UTF-16,
 // as it does after PowerShell's ">".
 func UTF8(text []byte) []byte {
+	// Converting would copy it.
+	if !slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(text, []byte(mark)) }) {
+		return text
+	}
 	// It cannot fail: the decoder replaces what is invalid.
 	converted, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	return converted
