@@ -3,6 +3,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -13,45 +14,63 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/input"
+	"github.com/tfwho/tfwho/internal/savedplan"
 )
 
-// stopPatience is how long an interrupted engine has to end its providers.
-const stopPatience = 10 * time.Second
+const (
+	// stopPatience is how long an interrupted engine has to end its providers.
+	stopPatience = 10 * time.Second
+	// killPatience is how long something that has outlived an unattended engine may hold its output open.
+	killPatience = time.Second
+	maxErrors    = 16 << 20
+)
 
 // Engine is terraform or tofu in a root module's folder.
 type Engine struct {
 	Program string
 	Dir     string
 	Env     []string
+	// MaxOutput bounds a command's stdout. The default is the limit for a plan.
+	MaxOutput int64
+	// Unattended is for a command that only reads, beside someone's run. It has no
+	// terminal to prompt on, and is killed with its children when its context ends.
+	Unattended bool
 }
 
 // Ask is Run for a command that only reads, such as show. Flags that the
-// environment has for plan would stop it, and its log would overwrite the run's.
+// environment has for plan would stop it.
 func (e Engine) Ask(ctx context.Context, args ...string) ([]byte, error) {
-	e.Env = slices.DeleteFunc(slices.Clone(e.Env), func(entry string) bool {
-		return strings.HasPrefix(entry, "TF_CLI_ARGS") || strings.HasPrefix(entry, "TF_LOG")
-	})
+	e.Env = without(e.Env, "TF_CLI_ARGS")
 	return e.Run(ctx, args...)
 }
 
 // Run returns what a command prints on stdout. Its error quotes no value.
 func (e Engine) Run(ctx context.Context, args ...string) ([]byte, error) {
 	command := exec.CommandContext(ctx, e.Program, args...)
-	// The program may be a link to tfwho, which must then only hand over.
-	command.Dir, command.Env = e.Dir, append(slices.Clone(e.Env), "TFWHO_DISABLE=1", "CHECKPOINT_DISABLE=1")
+	command.Dir, command.Env = e.Dir, outOfSight(e.Env)
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = stopPatience
-	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
+	if e.Unattended {
+		detach(command)
+		command.WaitDelay = killPatience
+	}
+	stdout, stderr := input.NewBuffer("its output", cmp.Or(e.MaxOutput, savedplan.MaxSize)), input.NewBuffer("its errors", maxErrors)
+	command.Stdout, command.Stderr = stdout, stderr
 	err := command.Run()
+	printed, tooLarge := stdout.Bytes()
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case err == nil || command.ProcessState != nil && command.ProcessState.ExitCode() == 2 && bytes.Contains(stdout.Bytes(), []byte("Plan:")):
+	case tooLarge != nil:
+		return nil, fmt.Errorf("%s %s: %w", filepath.Base(e.Program), args[0], tooLarge)
+	case err == nil || command.ProcessState != nil && command.ProcessState.ExitCode() == 2 && bytes.Contains(printed, []byte("Plan:")):
 		// TF_CLI_ARGS_plan may hold -detailed-exitcode.
-		return stdout.Bytes(), nil
+		return printed, nil
 	}
-	return nil, fmt.Errorf("%s %s: %s", filepath.Base(e.Program), args[0], headlines(stderr.String(), err))
+	// Past their limit there are no errors to quote, and the exit status stands in.
+	complaints, _ := stderr.Bytes()
+	return nil, fmt.Errorf("%s %s: %s", filepath.Base(e.Program), args[0], headlines(string(complaints), err))
 }
 
 // headlines keeps the first line of each error. The details can quote values.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tfwho/tfwho/client/internal/engine"
+	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook"
 )
@@ -55,7 +56,7 @@ func (f *File) Verify(ctx context.Context, hcl string, planArgs []string) (*pb.V
 		return nil, err
 	}
 	// This plan is never applied, so it need not keep anyone waiting for a lock.
-	args := slices.Concat([]string{"plan", "-input=false", "-lock=false", "-no-color", "-var-file=" + variables}, planArgs, []string{"-out=" + saved})
+	args := slices.Concat([]string{"plan", "-input=false", "-lock=false", "-no-color", "-var-file=" + variables}, spareFiles(maker), planArgs, []string{"-out=" + saved})
 	if _, err := maker.Run(ctx, args...); err != nil {
 		return nil, fmt.Errorf("%w\n\nIf that comes from missing flags, put them after --. If the fixes are already in the code, plan and check again.", err)
 	}
@@ -72,6 +73,18 @@ func (f *File) Verify(ctx context.Context, hcl string, planArgs []string) (*pb.V
 		return nil, fmt.Errorf("the new plan moves nothing, so it is of another state\n\nCheck the workspace and the folder (--dir; tried %s).", f.Dir)
 	}
 	return result, nil
+}
+
+// spareFiles returns flags that keep a plan from writing the files which
+// TF_CLI_ARGS names for the user's own.
+func spareFiles(e engine.Engine) (flags []string) {
+	inherited := target.Parse(e.Dir, []string{"plan"}, e.Env)
+	for _, name := range []string{"generate-config-out", "json-into"} {
+		if inherited.Flag(name) != "" {
+			flags = append(flags, "-"+name+"=")
+		}
+	}
+	return flags
 }
 
 // maker returns the engine whose version made the plan, else the likeliest.
