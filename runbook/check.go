@@ -14,7 +14,11 @@ import (
 )
 
 // Plan is a plan that is ready to be checked. It is not safe for concurrent use.
-type Plan struct{ read *plan.Plan }
+type Plan struct {
+	read *plan.Plan
+	// text is nil unless the plan was printed.
+	text *plantext.Text
+}
 
 // PlanOrigin says where a plan comes from. Every field may be left empty.
 type PlanOrigin struct {
@@ -38,9 +42,12 @@ func ReadPlan(json []byte, origin PlanOrigin) (*Plan, error) {
 }
 
 // ReadPrintedPlan reads a plan as the engine prints it, without colour codes.
-// The text hides most drift and all sensitive values, so less can be found.
+// The text hides most drift, which AddState brings back, and all sensitive values.
 func ReadPrintedPlan(text string, origin PlanOrigin) *Plan {
-	return newPlan(plantext.Read(strings.ToValidUTF8(text, "\ufffd")), origin)
+	printed := plantext.Read(strings.ToValidUTF8(text, "\ufffd"))
+	p := newPlan(printed.Plan, origin)
+	p.text = printed
+	return p
 }
 
 func newPlan(read *plan.Plan, origin PlanOrigin) *Plan {
@@ -55,7 +62,7 @@ func newPlan(read *plan.Plan, origin PlanOrigin) *Plan {
 		plansource.Add(read)
 	}
 	read.Link()
-	return &Plan{read}
+	return &Plan{read: read}
 }
 
 // Destroyed returns the instances that the plan destroys or replaces.

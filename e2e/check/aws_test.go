@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
 )
 
@@ -65,8 +66,13 @@ func TestDriftAndImportWithTheAWSProvider(t *testing.T) {
 	answer.Body.Close()
 
 	r.Write(t, "main.tf", awsCode("aws_s3_object"))
+	const undone = "quota_settings[0].limit is 40 in the world and 30 in the code"
+	// On a busy machine this provider takes longer to start than r.tfwho waits.
+	wrapped := r.Workdir
+	wrapped.Engine = stage.Binary(t, "tfwho")
+	wantText(t, wrapped.MustRun(t, engine, "plan"), undone)
 	r.plan()
-	wantText(t, r.wantEntries("drift-reverted type-change", "--write", "moved.tf").String(), "quota_settings[0].limit is 40 in the world and 30 in the code")
+	wantText(t, r.wantEntries("drift-reverted type-change", "--write", "moved.tf").String(), undone)
 	wantText(t, r.read("moved.tf"), `id = "tfstate/etc/motd"`)
 
 	// The fix for the drift is to adopt it. The provider's update that would

@@ -145,7 +145,7 @@ func TestScenarios(t *testing.T) {
 	t.Parallel()
 	for scenario, test := range map[string]struct {
 		entries, applied string
-		shift, needsFile bool
+		shift            bool
 	}{
 		"rename-resource":                {applied: "0 added, 0 changed, 0 destroyed"},
 		"move-into-module":               {applied: "0 added, 0 changed, 0 destroyed"},
@@ -154,8 +154,8 @@ func TestScenarios(t *testing.T) {
 		"for-each-key-shift":             {shift: true, applied: "0 added, 0 changed, 1 destroyed"},
 		"drift-forces-replacement":       {entries: "drift-forces-replacement drift-reverted"},
 		"drift-reverted":                 {},
-		"data-source-forces-replacement": {needsFile: true},
-		"module-default-change":          {needsFile: true},
+		"data-source-forces-replacement": {},
+		"module-default-change":          {},
 		"target-skips-changes":           {},
 		"wrong-state":                    {},
 	} {
@@ -163,9 +163,6 @@ func TestScenarios(t *testing.T) {
 			eachEngine(t, func(t *testing.T, engine string) {
 				r := newRoot(t, rig.Scenario(t, engine, scenario))
 				r.plan(r.Args[1:]...)
-				if test.needsFile {
-					r.Args = append(r.Args, "-out=tfplan")
-				}
 				wantText(t, r.sameAsBare("", r.Args...), scenario)
 				r.wantEntries(cmp.Or(test.entries, scenario), "--write", "moved.tf")
 				if test.shift {
@@ -253,6 +250,10 @@ resource "terraform_data" "other" {}`)
 	r.wantEntries("")
 	r.plan("-target=terraform_data.on")
 	wantText(t, r.wantEntries("target-skips-changes").String(), "Not planned: terraform_data.other.")
+
+	r.MustRun(t, "apply", "-auto-approve")
+	r.code(data("on", "lifecycle { enabled = false }") + data("other", ""))
+	wantText(t, r.sameAsBare("", "plan"), "terraform_data.on will be destroyed")
 }
 
 func TestAnImportThatReplaces(t *testing.T) {

@@ -72,9 +72,8 @@ func TestAWrappedPlanIsTheEnginesOwn(t *testing.T) {
 			{"TF_IN_AUTOMATION=1", []string{"plan"}},
 		} {
 			said := r.with(test.env).sameAsBare("", test.args...)
-			saved := strings.Contains(fmt.Sprint(test.env, test.args), "-out")
-			if !strings.Contains(said, "to   = terraform_data.b") || strings.Contains(said, "were not checked") == saved {
-				t.Errorf("%s %q was not checked from its file, or with none from its text:\n%s", test.env, test.args, said)
+			if !strings.Contains(said, "to   = terraform_data.b") || strings.Contains(said, "Not checked") {
+				t.Errorf("%s %q was not checked in full:\n%s", test.env, test.args, said)
 			}
 		}
 		for env, flag := range map[string]string{"TFWHO_CHECK=off": "-lock=true", "A=1": "-destroy", "B=1": "-refresh-only", "C=1": "-var"} {
@@ -140,7 +139,7 @@ func TestOnlyAPlanThatHarmsCostsASecondCall(t *testing.T) {
 		r.tfwho(launcher, "plan", "-out=tfplan").Want(0)
 		r.tfwho(launcher, "apply", "tfplan").Want(0)
 		r.code(data("c", "input = 1") + data("b", ""))
-		r.tfwho(launcher, "plan").Want(0, "rename-resource", "were not checked")
+		r.tfwho(launcher, "plan").Want(0, "rename-resource")
 		if calls := r.read("calls"); calls != "plan -out=tfplan\napply tfplan\nplan\n" {
 			t.Errorf("the engine was called with:\n%s", calls)
 		}

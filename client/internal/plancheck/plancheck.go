@@ -19,18 +19,15 @@ import (
 	"github.com/tfwho/tfwho/client/internal/hint"
 	"github.com/tfwho/tfwho/client/internal/plancheck/planfile"
 	"github.com/tfwho/tfwho/client/internal/screen"
+	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook"
 )
 
-const (
-	// showPatience bounds how long reading a saved plan may hold up a run.
-	showPatience = 30 * time.Second
-
-	printedRemark = "This was read from the plan's text, so drift and sensitive values were not checked."
-)
+// showPatience bounds how long reading a saved plan may hold up a run.
+const showPatience = 30 * time.Second
 
 // Watch follows one run. A nil Watch is valid, and does nothing.
 type Watch struct {
@@ -42,13 +39,14 @@ type Watch struct {
 
 	mu     sync.Mutex
 	output *transcript
+	state  *storedState
 }
 
 // Begin is called before the engine at program is started with command. If that
 // applies a saved plan, Begin checks it before it returns.
 func Begin(program string, environ []string, command target.Command, stderr io.Writer) *Watch {
 	w := &Watch{
-		engine:  engine.Engine{Program: program, Dir: command.Dir, Env: environ},
+		engine:  engine.Engine{Program: program, Dir: command.Dir, Env: environ, Unattended: true},
 		command: command, stderr: stderr, least: leastSeverity(os.Getenv("TFWHO_CHECK")),
 	}
 	if w.least == pb.Severity_SEVERITY_UNSPECIFIED || command.Name != "plan" && command.Name != "apply" || command.AsksForHelp() ||
@@ -58,8 +56,11 @@ func Begin(program string, environ []string, command target.Command, stderr io.W
 	if saved := command.PlanFile(); saved != "" {
 		w.began = time.Now()
 		w.guarded(func() {
-			if planfile.WorthShowing(saved) {
-				w.checkSaved(saved)
+			if !planfile.WorthShowing(saved) {
+				return
+			}
+			if err := w.checkSaved(saved); err != nil {
+				fmt.Fprintf(w.stderr, "tfwho: this plan was not checked (%s).\n", inert.Line(firstLine(err)))
 			}
 		})
 		return nil
@@ -78,22 +79,26 @@ func leastSeverity(setting string) pb.Severity {
 
 // Attach is called just before the engine is started. Everything that the engine
 // prints on stdout must then be written to the result, which passes it on.
+// CaughtUp reports whether all that it has printed so far has been.
 //
 // A plan is given no -out of tfwho's own. Saving can fail where planning does not,
 // for values that only the plan itself brings to light, and that fails the run.
-func (w *Watch) Attach(stdout io.Writer) io.Writer {
+func (w *Watch) Attach(stdout io.Writer, caughtUp func() bool) io.Writer {
 	if w == nil {
 		return stdout
 	}
 	// The run may have waited in a queue since Begin.
 	w.began, w.output = time.Now(), &transcript{out: stdout}
+	w.state = newStoredState(w.engine, w.command)
 	switch {
-	case w.command.Name == "plan":
-		// End checks it.
-	case w.command.On("auto-approve"):
+	case w.command.Name != "plan" && w.command.On("auto-approve"):
 		w.output.afterSummary = w.checkPrinted
-	default:
-		w.output.beforePrompt = w.checkPrinted
+		w.output.onLine = w.state.readBeforeApply(caughtUp)
+	case w.command.Name != "plan":
+		w.output.beforePrompt, w.output.onLine = w.checkPrinted, w.state.readAtAnEdit
+	case w.command.Flag("out") == "":
+		// End checks it.
+		w.output.onLine = w.state.readAtAnEdit
 	}
 	return w
 }
@@ -114,6 +119,7 @@ func (w *Watch) End(status int) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	defer w.state.stop()
 	w.output.close()
 	planned := status == 0 || status == 2 && w.command.On("detailed-exitcode")
 	if w.command.Name == "plan" && planned && w.output.summary != "" && !w.checkPlanFile() {
@@ -130,30 +136,44 @@ func (w *Watch) checkPlanFile() (checked bool) {
 	if !filepath.IsAbs(saved) {
 		saved = w.command.Dir + string(filepath.Separator) + saved
 	}
-	w.guarded(func() { checked = planfile.WorthShowing(saved) && w.checkSaved(saved) })
+	w.guarded(func() { checked = planfile.WorthShowing(saved) && w.checkSaved(saved) == nil })
 	return checked
 }
 
-func (w *Watch) checkSaved(path string) (checked bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), showPatience)
+func (w *Watch) checkSaved(path string) error {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), showPatience, fmt.Errorf("reading it took over %s", showPatience))
 	defer cancel()
 	shown, err := w.engine.Ask(ctx, "show", "-json", path)
 	if err != nil {
-		return false
+		return err
 	}
 	plan, err := runbook.ReadPlan(shown, w.origin())
 	if err == nil {
 		w.report(plan, "")
 	}
-	return err == nil
+	return err
 }
 
 func (w *Watch) checkPrinted() {
+	defer w.state.stop()
 	if w.output.printed.tooLong() {
 		fmt.Fprintf(w.stderr, "tfwho: this plan was not checked, as its text is over %d MiB. Save it with -out, and run: tfwho check FILE\n", longestPrinted>>20)
 		return
 	}
-	w.guarded(func() { w.report(runbook.ReadPrintedPlan(w.output.printed.text(), w.origin()), printedRemark) })
+	w.guarded(func() {
+		w.state.planPrinted()
+		plan := runbook.ReadPrintedPlan(w.output.printed.text(), w.origin())
+		var stateErr error
+		if plan.WantsState() {
+			stateErr = w.state.addTo(plan)
+		}
+		// What is left unchecked in a plan that destroys nothing is never of high severity.
+		gaps := plan.Gaps()
+		if w.least == pb.Severity_SEVERITY_HIGH && len(plan.Destroyed()) == 0 {
+			gaps = runbook.Gaps{Unread: gaps.Unread}
+		}
+		w.report(plan, unchecked(gaps, stateErr))
+	})
 }
 
 // origin dates the plan from the run's start. With -auto-approve the engine does
@@ -169,6 +189,8 @@ func (w *Watch) report(plan *runbook.Plan, remark string) {
 		var text bytes.Buffer
 		screen.FindingsInRun(&text, findings, remark)
 		_, _ = w.stderr.Write(text.Bytes())
+	} else if remark != "" {
+		fmt.Fprintln(w.stderr, "tfwho: no findings.", remark)
 	}
 }
 

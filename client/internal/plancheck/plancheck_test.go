@@ -39,7 +39,7 @@ func TestTheStateThatARunWritesIsNotTakenForAnother(t *testing.T) {
 				dir, written := t.TempDir(), time.Now().Add(state.sinceStart)
 				rig.WriteFile(t, filepath.Join(dir, "main.tf"), `resource "terraform_data" "a" { input = "orders" }`)
 				w := Begin("tofu", nil, target.Parse(dir, []string{"apply", "-auto-approve"}, nil), &stderr)
-				stdout := w.Attach(io.Discard)
+				stdout := w.Attach(io.Discard, func() bool { return true })
 
 				path := filepath.Join(dir, "terraform.tfstate")
 				rig.WriteFile(t, path, appliedState)

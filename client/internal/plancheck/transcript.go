@@ -8,7 +8,11 @@ import (
 	"github.com/tfwho/tfwho/internal/inert"
 )
 
-const approvalPrompt = "Do you want to perform these actions"
+const (
+	approvalPrompt = "Do you want to perform these actions"
+	// headlineStart opens the line that says what happens to an object.
+	headlineStart = "  # "
+)
 
 // transcript passes the engine's stdout on, and keeps its text up to the end of
 // the plan. It holds bytes back only while they may be the start of the approval
@@ -17,6 +21,8 @@ type transcript struct {
 	out io.Writer
 	// At most one of these is set.
 	afterSummary, beforePrompt func()
+	// onLine, if set, is given each line before the summary, but for a body's.
+	onLine func(line []byte)
 
 	// printed is what has been passed on, until done.
 	printed printed
@@ -47,7 +53,7 @@ func (t *transcript) write(chunk []byte) {
 // take reads a piece that has no newline but perhaps at its end.
 func (t *transcript) take(piece []byte) {
 	// An indented line, as nearly all of a plan's are, starts nothing that is looked for.
-	indented := len(t.line) == 0 && piece[0] == ' ' && piece[len(piece)-1] == '\n'
+	indented := len(t.line) == 0 && piece[0] == ' ' && piece[len(piece)-1] == '\n' && !bytes.HasPrefix(piece, []byte(headlineStart))
 	if t.done || indented {
 		t.ready = append(t.ready, piece...)
 		return
@@ -71,6 +77,9 @@ func (t *transcript) take(piece []byte) {
 }
 
 func (t *transcript) note(line []byte) {
+	if t.summary == "" && t.onLine != nil {
+		t.onLine(line)
+	}
 	// A later line like it is a warning's text.
 	if t.summary == "" && bytes.HasPrefix(line, []byte("Plan: ")) {
 		if t.summary = string(line); t.afterSummary != nil {

@@ -68,7 +68,7 @@ func TestOutputThatComesByteByByteIsKeptInFewBlocks(t *testing.T) {
 
 func TestAPlanPastTheLimitIsPassedOnAndSaidToBeUnchecked(t *testing.T) {
 	var stdout, stderr bytes.Buffer
-	w := &Watch{stderr: &stderr}
+	w := &Watch{stderr: &stderr, state: &storedState{}}
 	w.output = &transcript{out: &stdout, afterSummary: w.checkPrinted}
 	line := strings.Repeat(" ", 1000) + "+ name = 1\n"
 	text := strings.Repeat(line, longestPrinted/len(line)+2) + printedPlan

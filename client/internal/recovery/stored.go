@@ -34,10 +34,10 @@ func parseState(output []byte) (Stored, error) {
 	if err != nil {
 		return nil, fmt.Errorf("what `state pull` printed is %w", err)
 	}
-	for address, attributes := range objects {
+	for address, found := range objects {
 		var object struct{ ID string }
 		// An id that is not a string is never printed, so it stays empty.
-		_ = json.Unmarshal(attributes, &object)
+		_ = json.Unmarshal(found.Attributes, &object)
 		stored[address] = object.ID
 	}
 	return stored, nil

@@ -4,6 +4,7 @@
 package relay
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -159,11 +160,16 @@ func (r *Relay) keep(chunk []byte) {
 	r.tail = append(r.tail, chunk...)
 }
 
-// Tail returns the end of the output of both streams.
+// Tail returns the end of the output of both streams. It starts with a whole line,
+// since a line's start may be all that marks it as a provisioner's.
 func (r *Relay) Tail() []byte {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.tail[max(0, len(r.tail)-tailSize):])
+	tail := r.tail[max(0, len(r.tail)-tailSize):]
+	if len(tail) == tailSize {
+		tail = tail[bytes.IndexByte(tail, '\n')+1:]
+	}
+	return slices.Clone(tail)
 }
 
 // Say writes text to stderr, on a line of its own.
@@ -187,12 +193,15 @@ func (r *Relay) Finish() {
 		case <-r.done:
 			return
 		case <-time.After(stragglerGrace):
-			if Empty(r.Masters()) && !r.copying() {
+			if r.CaughtUp() {
 				return
 			}
 		}
 	}
 }
+
+// CaughtUp reports whether all that the engine had written before the call has been passed on.
+func (r *Relay) CaughtUp() bool { return Empty(r.Masters()) && !r.copying() }
 
 func (r *Relay) copying() bool {
 	r.mu.Lock()

@@ -1,6 +1,7 @@
 package wrap
 
 import (
+	"io"
 	"os"
 	"syscall"
 	"time"
@@ -67,7 +68,7 @@ func supervise(p program, command target.Command, brief witness.Brief) int {
 	}
 
 	if r.output != nil {
-		r.output.Filter(checks.Attach)
+		r.output.Filter(func(stdout io.Writer) io.Writer { return checks.Attach(stdout, r.output.CaughtUp) })
 	}
 	signals := catchSignals(engine, brief.Shielded)
 	if err := r.witness.Launch(engine, p.isEngine); err != nil {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -108,6 +109,15 @@ func Differences(before, after Object) []string {
 	}
 	slices.Sort(paths)
 	return paths
+}
+
+// Decode returns a JSON value with its numbers as written, or nil if it is not JSON.
+func Decode(encoded []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+		return nil
+	}
+	return value
 }
 
 // Flatten turns a decoded JSON value, and the two trees of booleans that mark

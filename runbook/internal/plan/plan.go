@@ -41,6 +41,9 @@ type Change struct {
 	Before, After Object
 	// Forcing holds the paths whose change needs a replacement.
 	Forcing []string
+	// Outside holds paths at which the world differs from the state, where a
+	// drift's values are not at hand.
+	Outside []string
 	// DependsOn holds the blocks that the state says the object depends on.
 	DependsOn []string
 	// Code is the resource's block; nil if it has none, or the code is not known.
@@ -49,6 +52,12 @@ type Change struct {
 
 // Destroys reports whether the existing object is lost.
 func (c *Change) Destroys() bool { return c.Action == Delete || c.Action == Replace }
+
+// Drifted returns a drift's paths, in order. It looks both ways, so that a value
+// set to zero by hand counts.
+func (c *Change) Drifted() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(Differences(c.Before, c.After), Differences(c.After, c.Before), c.Outside))))
+}
 
 // Plan is one plan, read from JSON or from what the engine printed.
 type Plan struct {

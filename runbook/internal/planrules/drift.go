@@ -26,7 +26,7 @@ func (c *checker) drift() {
 	for _, change := range c.untold(func(change *plan.Change) bool { return len(drifts) > 0 && drifts[addressOf(change)] != nil }) {
 		r := reversal{change: change, drift: drifts[addressOf(change)]}
 		if change.Action == plan.Update || change.Action == plan.Replace {
-			drifted := driftedPaths(r.drift)
+			drifted := r.drift.Drifted()
 			r.paths = filter(plan.Differences(change.Before, change.After), func(path string) bool {
 				_, found := slices.BinarySearch(drifted, path)
 				return found
@@ -54,12 +54,6 @@ func (c *checker) drift() {
 	}
 }
 
-// driftedPaths looks both ways, so that a value set to zero by hand counts.
-func driftedPaths(drift *plan.Change) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(
-		plan.Differences(drift.Before, drift.After), plan.Differences(drift.After, drift.Before)))))
-}
-
 func (r reversal) forcesReplacement() bool {
 	return slices.ContainsFunc(r.paths, func(path string) bool {
 		return slices.ContainsFunc(r.change.Forcing, func(forcing string) bool { return plan.Within(path, forcing) })
@@ -85,7 +79,7 @@ func (c *checker) replacementCauses() {
 	drifted, deferred := map[string]bool{}, map[string]*plan.Change{}
 	for _, drift := range c.Drift {
 		relevant := c.Relevant[addressOf(drift)]
-		if drift.Action == plan.Delete || slices.ContainsFunc(driftedPaths(drift), func(path string) bool { return slices.Contains(relevant, plan.Attribute(path)) }) {
+		if drift.Action == plan.Delete || slices.ContainsFunc(drift.Drifted(), func(path string) bool { return slices.Contains(relevant, plan.Attribute(path)) }) {
 			drifted[blockOf(drift)] = true
 		}
 	}

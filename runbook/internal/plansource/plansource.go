@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwho/tfwho/internal/input"
 	"github.com/tfwho/tfwho/runbook/internal/plan"
@@ -112,7 +113,7 @@ func (r *reader) module(module *plan.Module, dir string, calls []string) {
 			}
 		case "variable":
 			if r.declare {
-				module.Variables[label] = plan.Variable{Sensitive: constant(arguments["sensitive"]).RawEquals(cty.True)}
+				module.Variables[label] = plan.Variable{Default: defaultOf(arguments["default"]), Sensitive: constant(arguments["sensitive"]).RawEquals(cty.True)}
 			}
 		}
 	}
@@ -203,6 +204,19 @@ func address(argument *hclsyntax.Attribute) plan.Address {
 	traversal, _ := hcl.AbsTraversalForExpr(argument.Expr)
 	parsed, _ := plan.ParseAddress(traversalText(traversal))
 	return parsed
+}
+
+func defaultOf(argument *hclsyntax.Attribute) plan.Object {
+	if argument == nil {
+		return nil
+	}
+	value, problems := argument.Expr.Value(nil)
+	if problems.HasErrors() {
+		return nil
+	}
+	// What has no JSON form, such as infinity, counts as no default.
+	encoded, _ := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
+	return plan.Flatten(plan.Decode(encoded), nil, nil)
 }
 
 // constant returns an argument's value if it needs no variable, else false.

@@ -1,8 +1,6 @@
 package plansource
 
 import (
-	"bytes"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -49,11 +47,9 @@ func LocalStates(p *plan.Plan) []State {
 func readState(data []byte) map[string]plan.Object {
 	stored, _ := statefile.Objects(data)
 	objects := map[string]plan.Object{}
-	for address, encoded := range stored {
-		var attributes map[string]any
-		decoder := json.NewDecoder(bytes.NewReader(encoded))
-		decoder.UseNumber()
-		if decoder.Decode(&attributes) != nil {
+	for address, object := range stored {
+		attributes, isObject := plan.Decode(object.Attributes).(map[string]any)
+		if !isObject {
 			continue
 		}
 		for name, value := range attributes {

@@ -3,6 +3,7 @@
 package plantext
 
 import (
+	"strconv"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -14,12 +15,35 @@ var (
 	headline  = plan.Lazy(`^ {1,2}# (\S+?(?:\["(?:[^"\\]|\\.)*"\]\S*?)*)( \(deposed object \w+\))? ((?:will|must|is tainted|has) .*)$`)
 	opening   = plan.Lazy(`^[ +~./<=-]{2,4} ?(?:resource|data) "([^"]+)" "[^"]+" \{`)
 	refreshed = plan.Lazy(`^(\S.*?): Refreshing state\.\.\.`)
+	summary   = plan.Lazy(`^Plan: .*?(\d{1,9}) to change, (\d{1,9}) to destroy`)
 )
+
+// otherReason stands for a reason to delete that has no name here. With none, the
+// plan would pass for one made with -destroy, which is not checked.
+const otherReason tfjson.ActionReason = "delete_because_other"
+
+// Text is a printed plan.
+type Text struct {
+	*plan.Plan
+	// Unread counts the changes and destroys in its summary that were not found above it.
+	Unread int
+	// bodies has the printed values of each object that is updated or replaced,
+	// until they have all been compared with the state.
+	bodies map[*plan.Change]*level
+	// altersHidden has those of the objects in which a sensitive value changes.
+	altersHidden map[*plan.Change]bool
+}
 
 // Read reads a plan's text, which must be free of colour codes. It passes over
 // what it does not recognise.
-func Read(text string) *plan.Plan {
-	r := reader{plan: &plan.Plan{Printed: true}, lines: strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")}
+func Read(text string) *Text {
+	r := reader{
+		plan: &Text{
+			Plan:   &plan.Plan{Printed: true, Relevant: map[string][]string{}},
+			bodies: map[*plan.Change]*level{}, altersHidden: map[*plan.Change]bool{},
+		},
+		lines: strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n"),
+	}
 	for len(r.lines) > 0 {
 		r.line(r.next())
 	}
@@ -28,11 +52,13 @@ func Read(text string) *plan.Plan {
 }
 
 type reader struct {
-	plan  *plan.Plan
+	plan  *Text
 	lines []string
 	// change has had its headline, and awaits its body.
 	change  *plan.Change
 	inDrift bool
+	// summarised says that the plan's summary has been read.
+	summarised bool
 }
 
 func (r *reader) next() string {
@@ -54,18 +80,43 @@ func (r *reader) line(line string) {
 		}
 	} else if strings.HasSuffix(line, "Warning: Resource targeting is in effect") {
 		r.plan.Targeted = true
+	} else if found := summary().FindStringSubmatch(line); found != nil && !r.summarised {
+		r.summarised, r.plan.Unread = true, r.missing(found[1], found[2])
 	} else if r.change != nil {
 		note(r.change, strings.TrimSpace(line))
 	}
 }
 
+// missing compares the summary's counts with the changes that have been read.
+func (r *reader) missing(changed, destroyed string) int {
+	updates, _ := strconv.Atoi(changed)
+	destroys, _ := strconv.Atoi(destroyed)
+	for _, change := range r.plan.Changes {
+		if change.Action == plan.Update {
+			updates--
+		} else if change.Destroys() {
+			destroys--
+		}
+	}
+	return max(0, updates) + max(0, destroys)
+}
+
 func (r *reader) body(opening string) {
+	body := &level{form: formBlock}
 	if !strings.HasSuffix(opening, "}") {
-		r.values()
+		body = r.values()
 	}
 	if r.inDrift {
 		r.plan.Drift = append(r.plan.Drift, r.change)
+		// The engine prints only the drift that its changes rest on.
+		address := r.change.Address.String()
+		for _, path := range r.change.Drifted() {
+			r.plan.Relevant[address] = append(r.plan.Relevant[address], plan.Attribute(path))
+		}
 	} else {
+		if (r.change.Action == plan.Update || r.change.Action == plan.Replace) && !r.change.Importing {
+			r.plan.bodies[r.change], r.plan.altersHidden[r.change] = body, body.altersHidden()
+		}
 		r.plan.Changes = append(r.plan.Changes, r.change)
 	}
 	r.change = nil
@@ -134,6 +185,8 @@ func note(change *plan.Change, line string) {
 		change.Reason = tfjson.ActionReasonDeleteBecauseEachKey
 	case strings.HasPrefix(remark, "because resource "):
 		change.Reason = tfjson.ActionReasonDeleteBecauseWrongRepetition
+	case strings.HasPrefix(remark, "because ") && change.Action == plan.Delete:
+		change.Reason = otherReason
 	}
 }
 
