@@ -65,7 +65,8 @@ func newPlan(read *plan.Plan, origin PlanOrigin) *Plan {
 	return &Plan{read: read}
 }
 
-// Destroyed returns the instances that the plan destroys or replaces.
+// Destroyed returns the instances that the plan destroys or replaces. As in every
+// address that this package returns, a secret in a for_each key is masked.
 func (p *Plan) Destroyed() []string { return p.addresses((*plan.Change).Destroys) }
 
 // Kept returns the instances that the plan moves or forgets, and does not destroy.
@@ -79,7 +80,7 @@ func (p *Plan) addresses(test func(*plan.Change) bool) (addresses []string) {
 			addresses = append(addresses, change.Address.String())
 		}
 	}
-	return addresses
+	return maskEach(addresses)
 }
 
 // CheckOptions adjust a check. Every field may be left empty.
@@ -114,6 +115,7 @@ func (b *Book) Check(plans []*Plan, options CheckOptions) ([]*pb.Finding, error)
 		for _, address := range slices.Concat(found.AtRisk, found.Successors) {
 			finding.Addresses = append(finding.Addresses, address.String())
 		}
+		maskFinding(finding)
 		findings = append(findings, finding)
 	}
 	return findings, nil

@@ -77,6 +77,15 @@ func TestCheckWithholdsSecrets(t *testing.T) {
 		"computed beside a secret": reverted(values{"a": secret("x"), "sum": given{"CANARY-4"}}, values{"a": secret("x"), "sum": given{"CANARY-5"}}),
 		"taken from such a value":  reverted(values{"a": via{"t_vault.v.digest", "CANARY-6"}}, values{"a": via{"t_vault.v.digest", "CANARY-7"}}),
 		"named like a secret":      reverted(values{"env": values{"DB_PASSWORD": "CANARY-8"}}, values{"env": values{"DB_PASSWORD": "CANARY-9"}}),
+		"in a URL":                 reverted(values{"a": "db://u:CANARY@h"}, values{"a": "db://u:CANARY" + strings.Repeat("x", 80) + "@h"}),
+		"in a command":             reverted(values{"a": "mysql -pCANARY"}, values{"a": "curl -u a:CANARY h"}),
+		"in a map's key":           reverted(values{"a": values{"db://u:CANARY@h": 1}}, values{"a": values{"db://u:CANARY@h": 2}}),
+		"in a for_each key":        {gone(`module.m["db://u:CANARY@h"].t_q.x["a=1&token=CANARY"]`, values{"n": 1})},
+		"in a key that moves":      {gone(`t_q.x["db://u:CANARY@h"]`, values{"name": "q"}), made(`t_q.y["a"]`, values{"name": "q"})},
+		"in a URL that would be a key": {
+			updated("t_q.x[0]", values{"a": "db://u:CANARY@a"}, values{"a": "db://u:CANARY@b"}),
+			gone("t_q.x[1]", values{"a": "db://u:CANARY@b"}).because("delete_because_count_index"),
+		},
 		"as a key for a shift": {
 			updated("t_q.x[0]", values{"a": secret("CANARY-a")}, values{"a": secret("CANARY-b")}),
 			gone("t_q.x[1]", values{"a": secret("CANARY-b")}).because("delete_because_count_index"),

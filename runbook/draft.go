@@ -30,14 +30,23 @@ const blankFields = `- **Which two disagreed:**
 `
 
 // Draft returns the Markdown of an entry that is yet to be written. It holds the
-// first error in a run's output, with whatever looks like a secret masked. If no
-// error is found, it is all blank.
+// first error in a run's output, with whatever looks like a secret masked, and with
+// no script's command or output. If no error is found, it is all blank.
 func Draft(text string) (markdown string, found bool) {
 	var body string
-	fromEngine := false
-	output.Scan(text, func(d *output.Diagnostic) {
-		if d.Kind == output.Error && (!found || d.FromEngine && !fromEngine) {
-			body, found, fromEngine = paragraphs(d), true, d.FromEngine
+	var fromEngine, fromScript bool
+	output.Scan(withoutScriptLines(text), func(d *output.Diagnostic) {
+		// What follows a script's error may be its output.
+		if d.Kind != output.Error || fromScript {
+			return
+		}
+		var heading string
+		whole := paragraphs(d)
+		if heading, fromScript = scriptFailure(whole); fromScript {
+			whole = heading
+		}
+		if !found || d.FromEngine && !fromEngine {
+			body, found, fromEngine = whole, true, d.FromEngine
 		}
 	})
 	if !found {
@@ -46,8 +55,12 @@ func Draft(text string) (markdown string, found bool) {
 	// Masked before it is cut, so that no secret loses the end that it is known by.
 	body = inert.Clip(inert.Text(mask.Secrets(body)), maxDraftError)
 	body = strings.ReplaceAll(body, "```", "'''")
+	message := draftMessage(body)
+	if _, isScript := scriptFailure(body); isScript {
+		body += "\n" + scriptLeftOut
+	}
 	notes := strings.ReplaceAll(wordwrap.WrapString(body, draftWidth), "\n", "\n  ")
-	return fmt.Sprintf("## Error: %s\n\n%s- **Notes:**\n  ```\n  %s\n  ```\n", draftMessage(body), blankFields, notes), true
+	return fmt.Sprintf("## Error: %s\n\n%s- **Notes:**\n  ```\n  %s\n  ```\n", message, blankFields, notes), true
 }
 
 // paragraphs returns an error without its values, a paragraph to a line. The

@@ -59,3 +59,29 @@ func TestADraftIsTheSameAtAnyWidth(t *testing.T) {
 		t.Errorf("wide:\n%s\nnarrow:\n%s", wide, narrow)
 	}
 }
+
+func TestADraftHasNoWordOfAScript(t *testing.T) {
+	const (
+		command  = "docker login -u ci -p CANARY"
+		streamed = "\x1b[1mt_a.b (local-exec):\x1b[0m Executing: [\"" + command + "\"]\nt_a.b (local-exec): Error: bad login CANARY\n"
+		detail   = "Error running command '" + command + "': exit status 1. Output: denied\nError: bad login CANARY\n"
+		local    = "local-exec provisioner error"
+	)
+	boxed := "╷\n│ Error: " + local + "\n│ \n│ " + strings.ReplaceAll(detail, "\n", "\n│ ") + "\n╵\n"
+	for output, message := range map[string]string{
+		"t_a.b: Creating...\n" + streamed + boxed:                                    local,
+		"t_a.b: Creating...\n" + streamed + "\nError: " + local + "\n\n" + detail:    local,
+		"│ echo Error: CANARY\n│ Error: CANARY': exit\n│ status 2. Output: CANARY\n": local,
+		"Error: " + detail: "Error running command",
+		"Error: remote-exec provisioner error\n\nerror executing \"/tmp/CANARY.sh\"":                       "remote-exec provisioner error",
+		"Error: External Program Execution Failed\n\nError Message: CANARY":                                "External Program Execution Failed",
+		`{"@level":"error","diagnostic":{"severity":"error","summary":"` + local + `","detail":"CANARY"}}`: local,
+	} {
+		if draft, _ := runbook.Draft(output); strings.Contains(draft, "CANARY") || !strings.HasPrefix(draft, "## Error: "+message+"\n") || !strings.Contains(draft, "left out") {
+			t.Errorf("%s\ngives:\n%s", output, draft)
+		}
+	}
+	if got := ids(diagnose(t, saved(t, boxed), boxed)); !strings.HasPrefix(got, "ours") {
+		t.Errorf("the draft does not fit its own error: %s", got)
+	}
+}

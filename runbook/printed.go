@@ -38,5 +38,5 @@ func (p *Plan) Gaps() Gaps {
 	if p.text == nil {
 		return Gaps{}
 	}
-	return Gaps{Unread: p.text.Unread, Drift: p.text.Uncompared(), Sensitive: p.text.Sensitive(), Code: p.text.WithoutCode()}
+	return Gaps{Unread: p.text.Unread, Drift: maskEach(p.text.Uncompared()), Sensitive: maskEach(p.text.Sensitive()), Code: maskEach(p.text.WithoutCode())}
 }

@@ -107,6 +107,26 @@ func TestFlagsForCI(t *testing.T) {
 	wantText(t, other.read("moved.tf"), "terraform_data.b")
 }
 
+func TestAPasswordInAURLIsInNoFormat(t *testing.T) {
+	t.Parallel()
+	const urls = `for_each = toset(["postgres://app:CANARY@db/app"])`
+	code := func(name, host string) string {
+		return data(name, `input = { name = "db", url = "postgres://app:CANARY@`+host+`/app" }`) + data(name+"_each", urls+"\ninput = \"ledger\"")
+	}
+	r := refactored(t, rig.Program(t, "tofu"), code("a", "old")+data("gone", urls+"\ninput = 1"), code("b", "new"))
+	r.plan()
+	said := r.sameAsBare("", "plan")
+	r.Write(t, "plan.json", r.MustRun(t, "show", "-json", "tfplan"))
+	for _, flags := range [][]string{{"--format=json"}, {"--format=markdown"}, {"--verify", "--write=moved.tf"}} {
+		result := r.tfwho(append([]string{"check", "plan.json"}, flags...)...).Want(3, "(withheld)", "postgres://app:[masked]@db/app")
+		said += result.Stdout + result.Stderr
+	}
+	// A move of all instances names no key, so it is still offered.
+	if said += r.read("moved.tf"); strings.Contains(said, "CANARY") || !strings.Contains(r.read("moved.tf"), "terraform_data.b_each") {
+		t.Errorf("it printed and wrote:\n%s", said)
+	}
+}
+
 func TestNoSecretIsPrinted(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		code := func(name, size string) string {

@@ -3,8 +3,10 @@ package input
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/tfwho/tfwho/internal/rig"
 )
@@ -30,5 +32,27 @@ func TestTextComesOutAsUTF8(t *testing.T) {
 		if got := string(UTF8([]byte(saved))); got != want {
 			t.Errorf("%q gives %q, want %q", saved, got, want)
 		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestARefusalTakesLittleMoreMemoryThanTheLimit(t *testing.T) {
+	const limit = 64 << 20
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read("", endless{}, limit)
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrTooLarge) || taken > limit+limit/10 {
+		t.Errorf("it took %d MiB: %v", taken>>20, err)
+	}
+}
+
+func TestAStreamOfManyBlocksComesOutWhole(t *testing.T) {
+	text := strings.Repeat("0123456", 3*largestBlock/7)
+	if data, err := Read("", iotest.HalfReader(strings.NewReader(text)), int64(len(text))); string(data) != text || err != nil {
+		t.Errorf("got %d of %d bytes: %v", len(data), len(text), err)
 	}
 }

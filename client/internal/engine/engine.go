@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/input"
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/internal/savedplan"
 )
 
@@ -79,7 +80,7 @@ func headlines(stderr string, otherwise error) string {
 	var found []string
 	for line := range strings.Lines(inert.Uncoloured(stderr)) {
 		if headline, is := strings.CutPrefix(strings.TrimLeft(line, "│ "), "Error: "); is && len(found) < most {
-			found = append(found, inert.Clip(strings.TrimSpace(headline), 200))
+			found = append(found, inert.Clip(redact.Text(strings.TrimSpace(headline)), 200))
 		}
 	}
 	if len(found) == 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tfwho/tfwho/internal/redact"
 )
 
 // Step is one part of an address: a module call or a resource, and its key.
@@ -28,7 +30,7 @@ func ParseAddress(text string) (Address, error) {
 		step, length := cutStep(rest)
 		address, rest = append(address, step), rest[length:]
 		if length == 0 || rest != "" && (rest[0] != '.' || !step.IsModule()) {
-			return nil, fmt.Errorf("%q is not the address of a resource or module", text)
+			return nil, fmt.Errorf("%q is not the address of a resource or module", redact.Name(text))
 		}
 		if rest == "" {
 			return address, nil

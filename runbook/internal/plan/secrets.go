@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/redact"
+	"github.com/tfwho/tfwho/runbook/internal/mask"
 )
 
 // Below this length a secret is looked for as a whole value only: "1" or "on"
@@ -59,7 +61,7 @@ var secretName = Lazy(`(?i)passw|passphrase|secret|token|credential|(private|acc
 // Safe reports whether leaf may be shown. Owners are the changes that it is a
 // value of: one, or both ends of a move, or a change and its drift.
 func (s *Secrets) Safe(leaf Leaf, owners ...*Change) bool {
-	if leaf.Sensitive || s.whole[leaf.Text] || s.inside.Replace(leaf.Text) != leaf.Text || secretName().MatchString(leaf.Path) {
+	if leaf.Sensitive || s.whole[leaf.Text] || s.inside.Replace(leaf.Text) != leaf.Text || secretName().MatchString(leaf.Path) || redact.Name(leaf.Text) != leaf.Text {
 		return false
 	}
 	attribute := Attribute(leaf.Path)
@@ -144,7 +146,7 @@ func (s *Secrets) Show(object Object, path string, owners ...*Change) string {
 		return "(known after apply)"
 	case leaf.Path == "" && !object.Opaque(path):
 		return "(not set)"
-	case !leaf.Comparable() || !s.Safe(leaf, owners...):
+	case !leaf.Comparable() || !s.Safe(leaf, owners...) || mask.Secrets(leaf.Text) != leaf.Text:
 		return "(withheld)"
 	case leaf.IsString:
 		return strconv.Quote(inert.Clip(leaf.Text, longest))
