@@ -196,6 +196,9 @@ func TestHarmlessPlansRaiseNothing(t *testing.T) {
 		for _, flag := range []string{"-refresh=true", "-destroy", "-replace=terraform_data.db", "-refresh-only"} {
 			r.plan(flag)
 			r.wantEntries("")
+			if flag == "-destroy" {
+				r.tfwho("check", "tfplan", "--format=markdown").Want(0, "Not counted: 1 object that -destroy")
+			}
 		}
 		r.MustRun(t, "workspace", "new", "staging")
 		r.plan()

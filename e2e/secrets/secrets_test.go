@@ -143,6 +143,5 @@ func TestSecretsStayOutOfWhatIsKeptAndSent(t *testing.T) {
 	if info.Mode().Perm() != 0o600 {
 		t.Errorf("the draft has mode %v", info.Mode())
 	}
-	rig.Must(t, os.Remove(draft))
-	wantClean(t, "the rest of TFWHO_HOME", contentOf(t, home), resource)
+	wantClean(t, "TFWHO_HOME", contentOf(t, home), resource)
 }

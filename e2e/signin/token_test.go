@@ -142,6 +142,7 @@ func TestDoctorGivesEachFix(t *testing.T) {
 	want(ana, 3, "who", "failed", "people set ana --who 'ana@*' --who")
 	s.Admin.Run("people", "set", "ana", "--who", stage.Who(t)).Want(0)
 	want(ana, 0, "state", "ok", "")
+	want(ana.With("TF_CLI_ARGS_plan=-lock=false"), 0, "state", "warning", "Turn locking on")
 	want(ana, 0, "clock", "ok", "")
 	want(ana, 0, "shims", "warning", "tfwho setup")
 	want(ana.In(local), 3, "state", "failed", "--watch")

@@ -95,6 +95,11 @@ func runCheck(ctx context.Context, s *session, options checkOptions) error {
 	default:
 		screen.CheckReport(s.out, report, len(plans))
 	}
+	if notice := askedDestroys(plans, report); notice != "" && options.format == "json" {
+		fmt.Fprintln(s.errOut, "tfwho:", notice)
+	} else if notice != "" {
+		fmt.Fprintf(s.out, "\n%s\n", notice)
+	}
 	if err := errors.Join(err, fixErr); err != nil {
 		return err
 	}
@@ -102,6 +107,24 @@ func runCheck(ctx context.Context, s *session, options checkOptions) error {
 		return exit{status: exitAttention}
 	}
 	return nil
+}
+
+// askedDestroys speaks of what the plans destroy with no finding, since "No
+// findings" under a plan that destroys everything would read as "harmless".
+func askedDestroys(plans []*runbook.Plan, report *pb.CheckReport) string {
+	reported, count := map[string]bool{}, 0
+	for _, finding := range report.GetFindings() {
+		for _, address := range finding.GetAddresses() {
+			reported[address] = true
+		}
+	}
+	for _, plan := range plans {
+		count += len(slices.DeleteFunc(plan.Destroyed(), func(address string) bool { return reported[address] }))
+	}
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not counted: %s that -destroy or -replace asks to destroy.", plain.Count(count, "object"))
 }
 
 // validate tidies the options, and returns the least severity that fails.

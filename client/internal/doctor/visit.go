@@ -135,6 +135,10 @@ func (v *visit) checkState(ctx context.Context) Check {
 				fix("Have its operator check that source's address and credentials.")
 		}
 	}
+	if here, err := target.StateHere(".", os.Environ()); err == nil && len(here.Locks) == 0 {
+		return found(warned, "%s is watched, but runs here take no lock, so two can write it at once", state).
+			fix("Turn locking on in the backend block (use_lockfile on s3, lock_address on http), and keep -lock=false out of TF_CLI_ARGS.")
+	}
 	return found(passed, "%s is watched", state)
 }
 

@@ -114,15 +114,23 @@ func (w *Watch) Write(chunk []byte) (int, error) {
 // End is called when the engine has ended, however it did, and its output has
 // been written. Status is its exit status, or negative if a signal ended it.
 func (w *Watch) End(status int) {
-	if w == nil || w.output == nil {
+	if w == nil {
+		return
+	}
+	planned := w.command.Name == "plan" && (status == 0 || status == 2 && w.command.On("detailed-exitcode"))
+	if w.output == nil {
+		// With no ptys the output was not read, but a saved plan can be.
+		if w.began = time.Now(); planned {
+			w.checkPlanFile()
+		}
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer w.state.stop()
 	w.output.close()
-	planned := status == 0 || status == 2 && w.command.On("detailed-exitcode")
-	if w.command.Name == "plan" && planned && w.output.summary != "" && !w.checkPlanFile() {
+	onlyCreates := strings.Contains(w.output.summary, " 0 to change, 0 to destroy")
+	if planned && w.output.summary != "" && (onlyCreates || !w.checkPlanFile()) {
 		w.checkPrinted()
 	}
 }
@@ -130,7 +138,7 @@ func (w *Watch) End(status int) {
 // checkPlanFile reports whether there was a file worth reading, and it was read.
 func (w *Watch) checkPlanFile() (checked bool) {
 	saved := w.command.Flag("out")
-	if saved == "" || strings.Contains(w.output.summary, " 0 to change, 0 to destroy") {
+	if saved == "" {
 		return false
 	}
 	if !filepath.IsAbs(saved) {
@@ -167,12 +175,17 @@ func (w *Watch) checkPrinted() {
 		if plan.WantsState() {
 			stateErr = w.state.addTo(plan)
 		}
-		// What is left unchecked in a plan that destroys nothing is never of high severity.
 		gaps := plan.Gaps()
+		// What is left unchecked in a plan that destroys nothing is never of high severity.
 		if w.least == pb.Severity_SEVERITY_HIGH && len(plan.Destroyed()) == 0 {
 			gaps = runbook.Gaps{Unread: gaps.Unread}
 		}
-		w.report(plan, unchecked(gaps, stateErr))
+		remark := unchecked(gaps, stateErr)
+		// The remote and cloud backends, which have no State, may refuse -out.
+		if _, err := w.command.State(); err == nil && remark != "" && w.command.Flag("out") == "" {
+			remark += " A plan saved with -out is checked from its file."
+		}
+		w.report(plan, remark)
 	})
 }
 

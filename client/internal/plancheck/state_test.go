@@ -172,3 +172,13 @@ func TestASavedPlanThatCannotBeReadIsSaidToBeUnchecked(t *testing.T) {
 	s.attach(always, "apply", "tfplan")
 	s.want("this plan was not checked (engine show: no key)")
 }
+
+func TestAPlanWhoseOutputIsNotReadIsCheckedFromItsFile(t *testing.T) {
+	s := newScene(t, "s3", pullAll)
+	s.write("tfplan", `{"encryption_version":"v0"}`)
+	s.write("stored", `{"format_version":"1.2","resource_changes":[{"address":"t_db.x","action_reason":"delete_because_no_resource_config","change":{"actions":["delete"]}}]}`)
+	Begin(filepath.Join(s.dir, "engine"), s.env, target.Parse(s.dir, []string{"plan", "-out=tfplan"}, s.env), &s.stderr).End(0)
+	if !strings.Contains(s.stderr.String(), "t_db.x will be destroyed") {
+		t.Errorf("the check said %q", &s.stderr)
+	}
+}

@@ -31,7 +31,7 @@ func unchecked(gaps runbook.Gaps, stateErr error) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return inert.Line("Not checked: " + strings.Join(parts, "; ") + ". A plan saved with -out is checked in full.")
+	return inert.Line("Not checked: " + strings.Join(parts, "; ") + ".")
 }
 
 func some(addresses []string) string {
