@@ -46,6 +46,11 @@ func (d *daemon) addWorkers(workers ...func(context.Context)) {
 func secret(variable string) string { return strings.TrimSpace(os.Getenv(variable)) }
 
 func (d *daemon) addPeople() error {
+	if login := d.config.OIDC.Login; login != nil && len(login.Groups) > 0 {
+		if err := d.people.DateGroupRoles(); err != nil {
+			return err
+		}
+	}
 	logins := oidc.NewLogins(d.config.OIDC.Login, secret("TFWHO_OIDC_CLIENT_SECRET"), d.people)
 	d.services = append(d.services, api.People(d.people, d.keeper), api.OIDC(logins, oidc.NewJobs(d.people, d.log), d.routes))
 	return nil

@@ -117,11 +117,11 @@ oidc:
 	}
 }
 
-func TestSomeoneWhoLeavesTheirGroupIsOutOnceTheirTokenExpires(t *testing.T) {
+func TestSomeoneWhoLeavesTheirGroupIsOutAtTheirNextSignIn(t *testing.T) {
 	t.Parallel()
 	issuer := newMock(t)
 	s := stage.Start(t, stage.Options{
-		Config: fmt.Sprintf("oidc: {login: {issuer: %q, client_id: %q, lifetime: 1s, groups: [{group: dba, role: approver}]}}", issuer.URL, audience),
+		Config: fmt.Sprintf("oidc: {login: {issuer: %q, client_id: %q, groups: [{group: dba, role: approver}]}}", issuer.URL, audience),
 	})
 	signIn := func(group string) (*pb.PollLoginResponse, error) {
 		issuer.answers.Store(group, issuer.idToken(claims{"sub": "1", "email": "raj@example.com", "email_verified": true, "groups": group}))
@@ -129,9 +129,13 @@ func TestSomeoneWhoLeavesTheirGroupIsOutOnceTheirTokenExpires(t *testing.T) {
 	}
 	signedIn, err := signIn("dba")
 	rig.Must(t, err)
+	raj, made := s.WithToken("raj", signedIn.GetSignIn().GetToken()), s.Person("raj", "approver")
+	made.Run("people").Want(0, "The role is from a group")
 	if _, err := signIn("sales"); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_NOT_ALLOWED {
 		t.Errorf("signing in after leaving: %v", err)
 	}
-	raj := s.WithToken("raj", signedIn.GetSignIn().GetToken())
-	rig.Eventually(t, "the token expires", func() bool { return strings.Contains(raj.Run("whoami").Stderr, "expired at") })
+	raj.Run("whoami").Want(1, "expired at")
+	made.Run("whoami").Want(1, "came from a group", "tfwho login")
+	s.Admin.Run("people").Want(0, "The role approver ended")
+	s.Admin.Run("history").Want(0, "in no group")
 }

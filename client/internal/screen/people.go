@@ -25,6 +25,12 @@ func (s Screen) People(list *pb.ListPeopleResponse) {
 		if person.GetRole() == pb.Role_ROLE_APPROVER && len(person.GetStates()) > 0 {
 			r.notes = []string{"Approves only " + strings.Join(person.GetStates(), " ")}
 		}
+		if end := person.GetRoleEndTime(); person.GetEndedRole() != pb.Role_ROLE_UNSPECIFIED {
+			r.cells[1] = "none"
+			r.notes = append(r.notes, "The role "+plain.Word(person.GetEndedRole())+" ended: "+s.expiry(end))
+		} else if end != nil {
+			r.notes = append(r.notes, "The role is from a group, and ends: "+s.expiry(end))
+		}
 		for _, account := range [][2]string{{"GitHub", person.GetGithub()}, {"GitLab", person.GetGitlab()}} {
 			if account[1] != "" {
 				r.notes = append(r.notes, "On "+account[0]+": "+account[1])

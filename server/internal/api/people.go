@@ -99,7 +99,7 @@ func editOf(person *pb.Person, paths []string) (edit auth.Edit, _ error) {
 			edit.GitHub = &person.Github
 		case "gitlab":
 			edit.GitLab = &person.Gitlab
-		case "name", "configured":
+		case "name", "configured", "role_end_time", "ended_role":
 			// They cannot change, and come along when a person is read, edited and sent back.
 		default:
 			return edit, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "a person has no field %.64q\n\nName role, who, states, slack, email, github or gitlab.", path)

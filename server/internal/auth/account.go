@@ -30,6 +30,8 @@ type link struct {
 	Subject string `json:"subject"`
 	// Email is the person's at the time. With another, the name may be another human's.
 	Email string `json:"email"`
+	// RoleDated says that the person's RoleEnds tells whether a group gave their role.
+	RoleDated bool `json:"roleDated,omitempty"`
 }
 
 var linkTable = store.JSONTable[link]("links")
@@ -46,13 +48,20 @@ func (d *Directory) links() (links map[string]link, _ error) {
 
 func (p Person) signsIn() bool { return p.Name != FirstAdmin && p.Role != pb.Role_ROLE_RUNNER }
 
+func linkedTo(account Account, links map[string]link) (name string, linked bool) {
+	for name, l := range links {
+		if l.Issuer == account.Issuer && l.Subject == account.Subject {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // personBehind names the account's person, who may be a new one. What the
 // account calls itself plays no part. The caller holds d.mu.
 func (d *Directory) personBehind(account Account, links map[string]link) (string, error) {
-	for name, l := range links {
-		if l.Issuer == account.Issuer && l.Subject == account.Subject {
-			return name, nil
-		}
+	if name, linked := linkedTo(account, links); linked {
+		return name, nil
 	}
 	// Lower-casing turns some other letters, such as the Kelvin sign, into ASCII ones.
 	foreign := strings.ContainsFunc(account.Email, func(r rune) bool { return r > unicode.MaxASCII })

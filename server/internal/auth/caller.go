@@ -22,6 +22,8 @@ type Caller struct {
 	origin TokenHash
 	// expired is when their token did, if it has.
 	expired time.Time
+	// roleEnded says that Role is one that they have lost.
+	roleEnded bool
 }
 
 // RunKey marks the runs that the caller may report on. It passes from a token
@@ -70,18 +72,21 @@ func unexpired(caller Caller, err error) (Caller, error) {
 	return caller, nil
 }
 
-// NeedUnexpired returns an error if the caller's token has expired.
+// NeedUnexpired returns an error if the caller's token has expired, or their role has ended.
 func (c Caller) NeedUnexpired() error {
-	if c.expired.IsZero() {
-		return nil
+	switch {
+	case !c.expired.IsZero():
+		return fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN,
+			"the token expired at %s\n\nSign in again with tfwho login (in a job, tfwho login --ci), or ask an admin for a new token.",
+			c.expired.UTC().Format(time.RFC3339))
+	case c.roleEnded:
+		return fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN, "%s", c.whyNoRole())
 	}
-	return fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN,
-		"the token expired at %s\n\nSign in again with tfwho login (in a job, tfwho login --ci), or ask an admin for a new token.",
-		c.expired.UTC().Format(time.RFC3339))
+	return nil
 }
 
-// Reporter is Holder, but takes an expired token too, so that an apply can
-// outlast its token. Such a caller must be kept to the runs that it began.
+// Reporter is Holder, but takes an expired token or an ended role too, so that
+// an apply can outlast them. Such a caller must be kept to the runs that it began.
 func (d *Directory) Reporter(hash TokenHash) (Caller, error) {
 	if s := d.sessionOf(hash); s != nil {
 		return d.sessionHolder(hash, *s)
@@ -95,7 +100,10 @@ func (d *Directory) Reporter(hash TokenHash) (Caller, error) {
 		return Caller{}, fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN,
 			"this daemon does not know the token\n\nIt may have been revoked. Check TFWHO_TOKEN and TFWHO_SERVER, run tfwho login, or ask an admin for a new token.")
 	}
-	caller := Caller{Person: person, Via: pb.Via_VIA_API, Token: hash, origin: record.Origin}
+	caller := Caller{Person: person, Via: pb.Via_VIA_API, Token: hash, origin: record.Origin, roleEnded: person.roleEnded(now)}
+	if person.roleEnded(now.Add(-keptExpired)) {
+		return Caller{}, caller.NeedUnexpired()
+	}
 	if record.expired(now) {
 		caller.expired = record.Expires
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/store"
@@ -73,7 +74,7 @@ func (d *Directory) saveConfigured() error {
 
 // without returns person with none of the fields that the file states.
 func without(person, stated Person) Person {
-	person.Role = pb.Role_ROLE_UNSPECIFIED
+	person.Role, person.RoleEnds, person.Restored = pb.Role_ROLE_UNSPECIFIED, time.Time{}, false
 	if stated.Who != nil {
 		person.Who = nil
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/store"
@@ -24,7 +25,7 @@ type Directory struct {
 	mu         sync.RWMutex
 	configured map[string]Person
 	stored     map[string]Person
-	// people is the two above combined.
+	// people is the two above combined. Roles that have ended are still in it: see Person.at.
 	people map[string]Person
 	tokens map[TokenHash]token
 	claims map[string]Claim
@@ -55,14 +56,18 @@ func (d *Directory) Person(name string) (Person, bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	person, found := d.people[name]
-	return person, found
+	return person.at(time.Now()), found
 }
 
 // People returns everyone, by name.
 func (d *Directory) People() []Person {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(d.people), func(a, b Person) int { return cmp.Compare(a.Name, b.Name) })
+	people, now := slices.SortedFunc(maps.Values(d.people), func(a, b Person) int { return cmp.Compare(a.Name, b.Name) }), time.Now()
+	for i, person := range people {
+		people[i] = person.at(now)
+	}
+	return people
 }
 
 // Owner returns the owner of a lock: the person whose run is bound to it, else

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/plain"
@@ -20,6 +21,9 @@ type Edit struct {
 	Slack, Email *string
 
 	GitHub, GitLab *string
+
+	// roleEnds is set when a sign-in's groups give Role.
+	roleEnds time.Time
 }
 
 // Update changes a person, or makes one.
@@ -31,7 +35,7 @@ func (d *Directory) Update(caller Caller, name string, edit Edit) (Person, error
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err = d.apply(caller, name, edit, func(*store.Tx) error { return nil })
-	return d.people[name], err
+	return d.people[name].at(time.Now()), err
 }
 
 // Remove takes away a person and their tokens.
@@ -74,6 +78,7 @@ func administered(caller Caller, name string) (string, error) {
 // apply stores an edit, its audit record and whatever also writes, or none of
 // them. The caller holds d.mu.
 func (d *Directory) apply(caller Caller, name string, edit Edit, also func(*store.Tx) error) error {
+	now := time.Now()
 	before, existed := d.people[name]
 	record, err := d.edited(name, edit)
 	if err != nil {
@@ -86,7 +91,7 @@ func (d *Directory) apply(caller Caller, name string, edit Edit, also func(*stor
 	// With another address, whoever signed in may be such a person too.
 	moved := d.people[name].Email != before.Email
 	err = d.commit(func(old token) bool { return old.Person == name && (!existed || moved && old.Login != "") }, func(tx *store.Tx) error {
-		if summary := d.people[name].summary(); summary != before.summary() {
+		if summary := d.people[name].at(now).summary(); summary != before.at(now).summary() {
 			if err := tx.Append(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, summary)); err != nil {
 				return err
 			}
@@ -103,6 +108,7 @@ func (d *Directory) apply(caller Caller, name string, edit Edit, also func(*stor
 // edited returns name's stored record with edit made.
 func (d *Directory) edited(name string, edit Edit) (Person, error) {
 	current, exists := d.people[name]
+	current = current.at(time.Now())
 	wanted, err := edit.madeTo(current)
 	if err != nil {
 		return Person{}, badInput(err)
@@ -114,8 +120,9 @@ func (d *Directory) edited(name string, edit Edit) (Person, error) {
 	record.Name = name
 	stated, configured := d.configured[name]
 	overruled := false
-	if wanted.Role != current.Role {
-		record.Role, overruled = wanted.Role, configured
+	// An admin who repeats a group's role, as `token create --role` may, does not make it last.
+	if wanted.Role != current.Role || !edit.roleEnds.IsZero() {
+		record.Role, record.RoleEnds, record.Restored, overruled = wanted.Role, edit.roleEnds, false, configured
 	}
 	if !slices.Equal(wanted.Who, current.Who) {
 		record.Who, overruled = wanted.Who, overruled || stated.Who != nil
@@ -136,13 +143,13 @@ func (d *Directory) edited(name string, edit Edit) (Person, error) {
 		record.GitLab, overruled = wanted.GitLab, overruled || stated.GitLab != ""
 	}
 	switch {
-	case len(rightsOf[wanted.Role]) == 0:
+	case len(rightsOf[wanted.Role]) == 0 && (!exists || wanted.Role != current.Role):
 		return Person{}, badInput(fmt.Errorf("%s needs a role\n\nGive one of viewer, member, approver, admin and runner.", name))
 	case name == FirstAdmin && wanted.Role != current.Role:
 		return Person{}, conflict("%s is always an admin\n\nChoose another name.", name)
 	case overruled:
 		return Person{}, conflict("the configuration file says otherwise\n\n%s\nChange it there, or leave out what differs.", current.summary())
-	case edit.States != nil && len(wanted.States) > 0 && !TakesStates(wanted.Role):
+	case edit.States != nil && len(wanted.States) > 0 && !TakesStates(cmp.Or(wanted.Role, current.EndedRole)):
 		return Person{}, badInput(fmt.Errorf("states limit only an approver or a runner, and %s has the role %s\n\nLeave them out, or change the role.", name, plain.Word(wanted.Role)))
 	}
 	return record, cmp.Or(d.sharesAccount(name, record), d.sharesCIName(name, record))
@@ -204,6 +211,9 @@ func (d *Directory) sharesCIName(name string, record Person) error {
 // summary says all that is set for the person, in a sentence.
 func (p Person) summary() string {
 	sentence := fmt.Sprintf("%s has the role %s and is trusted for %s", p.Name, plain.Word(p.Role), strings.Join(p.Who, ", "))
+	if p.Role == pb.Role_ROLE_UNSPECIFIED {
+		sentence = fmt.Sprintf("%s has no role and is trusted for %s", p.Name, strings.Join(p.Who, ", "))
+	}
 	for _, part := range [][2]string{{"states", strings.Join(p.States, ", ")}, {"Slack", p.Slack}, {"e-mail", p.Email}, {"GitHub", p.GitHub}, {"GitLab", p.GitLab}} {
 		if part[1] != "" {
 			sentence += "; " + part[0] + " " + part[1]

@@ -5,8 +5,10 @@ package auth
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ryanuber/go-glob"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/plain"
@@ -17,6 +19,12 @@ import (
 type Person struct {
 	Name string  `json:"name"`
 	Role pb.Role `json:"role,omitempty"`
+	// RoleEnds is zero for a role that lasts. One from a group at the provider ends
+	// with the sign-in that gave it, and Restored marks one that a restore ended.
+	RoleEnds time.Time `json:"roleEnds,omitzero"`
+	Restored bool      `json:"restored,omitempty"`
+	// EndedRole is the role that they had, once it has ended.
+	EndedRole pb.Role `json:"-"`
 	// Who holds the patterns of the Who values that they are trusted for.
 	Who []string `json:"who,omitempty"`
 	// States limits an approver or a runner to the states that match. Empty means all.
@@ -62,6 +70,9 @@ func (p Person) Has(right Right) bool { return slices.Contains(rightsOf[p.Role],
 func (p Person) Need(right Right) error {
 	if p.Has(right) {
 		return nil
+	}
+	if p.EndedRole != pb.Role_ROLE_UNSPECIFIED {
+		return fault.New(pb.ErrorReason_ERROR_REASON_ROLE_TOO_LOW, "not allowed: %s", p.whyNoRole())
 	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_ROLE_TOO_LOW,
 		"not allowed: %s has the role %s, which does not include this\n\nAsk an admin to do it, or to change that role.",
@@ -109,8 +120,12 @@ func (p Person) Started(job *pb.CiJob) bool {
 
 // Proto returns the person as the API shows them.
 func (p Person) Proto() *pb.Person {
-	return &pb.Person{
+	view := &pb.Person{
 		Name: p.Name, Role: p.Role, Who: p.Who, States: p.States, Slack: p.Slack, Email: p.Email, Configured: p.Configured,
-		Github: p.GitHub, Gitlab: p.GitLab,
+		Github: p.GitHub, Gitlab: p.GitLab, EndedRole: p.EndedRole,
 	}
+	if !p.RoleEnds.IsZero() {
+		view.RoleEndTime = timestamppb.New(p.RoleEnds)
+	}
+	return view
 }

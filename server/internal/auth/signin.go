@@ -47,7 +47,7 @@ func (d *Directory) JobRunners() []Person {
 func (d *Directory) SignInJob(runner, subject string, terms Terms) (*pb.SignIn, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.signIn(token{Person: runner, Job: subject}, terms, func(write func(*store.Tx) error) error {
+	return d.signIn(token{Person: runner, Job: subject, Expires: time.Now().Add(terms.Lifetime)}, terms, func(write func(*store.Tx) error) error {
 		return d.commit(func(token) bool { return false }, write)
 	})
 }
@@ -73,12 +73,16 @@ func (d *Directory) Login(account Account, terms Terms) (*pb.SignIn, error) {
 	if !exists {
 		edit.Email, person.Email = &account.Email, account.Email
 	}
-	if account.Role != pb.Role_ROLE_UNSPECIFIED && !person.Configured {
-		edit.Role, edit.States = &account.Role, &account.States
+	record := token{Person: name, Login: account.Subject, Expires: time.Now().Add(terms.Lifetime)}
+	switch {
+	case account.Role != pb.Role_ROLE_UNSPECIFIED && !person.Configured:
+		edit.Role, edit.States, edit.roleEnds = &account.Role, &account.States, record.Expires
+	case person.roleEnded(time.Now()):
+		return nil, notSignedIn("%s has no role\n\nAsk an admin to run: tfwho people set %[1]s --role ROLE", name)
 	}
-	return d.signIn(token{Person: name, Login: account.Subject}, terms, func(write func(*store.Tx) error) error {
+	return d.signIn(record, terms, func(write func(*store.Tx) error) error {
 		return d.apply(Caller{Person: Person{Name: name}, Via: pb.Via_VIA_API}, name, edit, func(tx *store.Tx) error {
-			return cmp.Or(write(tx), linkTable.Put(tx, name, link{Issuer: account.Issuer, Subject: account.Subject, Email: person.Email}))
+			return cmp.Or(write(tx), linkTable.Put(tx, name, link{Issuer: account.Issuer, Subject: account.Subject, Email: person.Email, RoleDated: true}))
 		})
 	})
 }
@@ -109,7 +113,6 @@ func (d *Directory) signIn(record token, terms Terms, transact func(write func(*
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"%s has %d unexpired tokens, which is the limit\n\nLook for a job that signs in in a loop.", record.Person, unexpired)
 	}
-	record.Expires = now.Add(terms.Lifetime)
 	if hash := hashOf(terms.Previous); d.tokens[hash].Person == record.Person {
 		record.Origin = cmp.Or(d.tokens[hash].Origin, hash)
 	}

@@ -3,6 +3,7 @@ package auth
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -26,7 +27,7 @@ func (d *Directory) FromSlack(account SlackAccount) (Caller, error) {
 		return Caller{}, fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
 			"not allowed: tfwho does not know your Slack account\n\nAsk an admin to run: tfwho people set YOUR-NAME --slack %s\nIf you have no token yet, they add: --role member", account.User)
 	}
-	return Caller{Person: person.alsoApproving(account.Approves), Via: pb.Via_VIA_SLACK, Slack: &account}, nil
+	return Caller{Person: person.at(time.Now()).alsoApproving(account.Approves), Via: pb.Via_VIA_SLACK, Slack: &account}, nil
 }
 
 // behind returns the one person with the account's ID, else the one who has its

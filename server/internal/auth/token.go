@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -76,6 +77,9 @@ func (d *Directory) CreateToken(caller Caller, request *pb.CreateTokenRequest) (
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if current := d.people[name].at(time.Now()); current.EndedRole != pb.Role_ROLE_UNSPECIFIED && edit.Role == nil {
+		return "", Person{}, badInput(fmt.Errorf("%s's role has ended, so a token would not work\n\nGive them one with --role.", name))
+	}
 	secret, err = d.mint(record, func(_ string, keep func(*store.Tx) error) error {
 		return d.apply(caller, name, edit, func(tx *store.Tx) error {
 			return cmp.Or(keep(tx), tx.Append(caller.event(pb.EventKind_EVENT_KIND_TOKEN_CREATED, "Made a token for "+name+".")))

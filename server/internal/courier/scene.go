@@ -152,6 +152,11 @@ func (s *scene) card(message ping.Message, lock *pb.Lock) notify.Card {
 	switch {
 	case direct && holder.Owns && holder.User == message.To:
 		card.Actions = lock.GetActions()
+		if owner, _ := s.People.Person(lock.GetOwner()); owner.EndedRole != pb.Role_ROLE_UNSPECIFIED {
+			// The refusal of their click tells them to sign in again, which a missing button would not.
+			owner.Role = owner.EndedRole
+			card.Actions = s.actions(owner, lock)
+		}
 	case direct:
 		card.Actions = s.actions(anyMember, lock)
 	default:

@@ -14,7 +14,8 @@ import (
 	"github.com/tfwho/tfwho/server/internal/config"
 )
 
-// account returns whom the provider granted a token for.
+// account returns whom the provider granted a token for. One who is in no listed
+// group is refused, and loses what their groups gave.
 func (l *Logins) account(ctx context.Context, provider *gooidc.Provider, granted *oauth2.Token) (auth.Account, error) {
 	raw, _ := granted.Extra("id_token").(string)
 	subject, stated, err := l.issuer.verify(ctx, raw, l.settings.ClientID)
@@ -42,6 +43,9 @@ func (l *Logins) account(ctx context.Context, provider *gooidc.Provider, granted
 	}
 	account.Role, account.States = rightsOf(groups, l.settings.Groups)
 	if account.Role == pb.Role_ROLE_UNSPECIFIED && len(l.settings.Groups) > 0 {
+		if err := l.people.Dismiss(account); err != nil {
+			return auth.Account{}, err
+		}
 		return auth.Account{}, notAllowed("you are in no group that has a role in tfwho\n\nThe provider's %q claim has: %s\n"+
 			"Ask to be added to one that the daemon lists under oidc.login.groups.", groupsClaim, detail(fmt.Sprintf("%q", groups)))
 	}
