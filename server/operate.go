@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/store"
 )
 
 func (d *daemon) ready() error {
@@ -59,14 +58,4 @@ func CheckConfig(ctx context.Context, options Options) error {
 	set, err := options.openSources(ctx)
 	set.Close()
 	return err
-}
-
-// Restore makes a backup the store of a daemon with these options, which must
-// not be running. It returns where it kept the store that was there, if any.
-func Restore(options Options, backup string) (kept string, err error) {
-	dir, err := options.dataDir()
-	if err != nil {
-		return "", err
-	}
-	return store.Restore(dir, backup)
 }

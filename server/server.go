@@ -42,6 +42,9 @@ type Options struct {
 	Watch           []string
 	TLSCert, TLSKey string
 	Insecure        bool
+	// TrustBackup has Restore take the backup's people and tokens as they are,
+	// with any that were revoked since.
+	TrustBackup bool
 	// Reload, each time that it receives, has ConfigFile read again.
 	Reload <-chan os.Signal
 	// Out gets the greeting, once the port is open, or what a check finds. Nil discards it.
@@ -154,7 +157,7 @@ func (d *daemon) serve(ctx context.Context, listener *port.Port) error {
 	for _, work := range d.workers {
 		group.Go(func() error { return work(ctx) })
 	}
-	rpc, web := api.NewGRPC(d.people, d.services), limit.HTTP(d.routes)
+	rpc, web := api.NewGRPC(d.people, d.services), api.Identify(d.people, limit.HTTP(d.routes))
 	group.Go(func() error { return listener.Serve(ctx, rpc, web, d.log) })
 	d.greet(d.options.out(), listener.URL)
 	return group.Wait()

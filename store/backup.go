@@ -5,11 +5,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // Backup writes a consistent copy of the store to out. It makes the copy beside
@@ -35,6 +40,13 @@ func (s *Store) Backup(out io.Writer) error {
 // Restore makes a backup the store in dir, which no daemon may be using. It
 // returns where it kept the store that was there, if one was.
 func Restore(dir, backup string) (kept string, err error) {
+	return RestoreAmended(dir, backup, func(_, _ *Tx) error { return nil })
+}
+
+// RestoreAmended is Restore, but lets amend change the copy of the backup before
+// it takes the store's place. later reads the store that is replaced. It is nil
+// unless that store is whole, shares the backup's history and is no older.
+func RestoreAmended(dir, backup string, amend func(restored, later *Tx) error) (kept string, err error) {
 	if err := verify(backup); err != nil {
 		return "", fmt.Errorf("cannot restore %s: %w", backup, err)
 	}
@@ -51,6 +63,9 @@ func Restore(dir, backup string) (kept string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if err := amendCopy(scratch, path, old == nil, amend); err != nil {
+		return "", fmt.Errorf("cannot restore %s: %w", backup, err)
+	}
 	if !errors.Is(old, fs.ErrNotExist) {
 		kept = path + ".before-" + time.Now().UTC().Format("20060102T150405.000Z")
 		if err := os.Rename(path, kept); err != nil {
@@ -58,6 +73,49 @@ func Restore(dir, backup string) (kept string, err error) {
 		}
 	}
 	return kept, os.Rename(scratch, path)
+}
+
+func amendCopy(scratch, replaced string, readable bool, amend func(restored, later *Tx) error) (err error) {
+	db, err := bolt.Open(scratch, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	restored := &Store{db: db, appended: make(chan struct{})}
+	defer func() { err = errors.Join(err, restored.Close()) }()
+	if !readable {
+		return restored.Update(func(tx *Tx) error { return amend(tx, nil) })
+	}
+	old, err := bolt.Open(replaced, 0, &bolt.Options{ReadOnly: true, Timeout: lockTimeout})
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	return (&Store{db: old}).View(func(later *Tx) error {
+		return restored.Update(func(tx *Tx) error {
+			if !later.continues(tx) {
+				return amend(tx, nil)
+			}
+			return amend(tx, later)
+		})
+	})
+}
+
+// continues reports whether tx is the same daemon's store as backup, and no
+// older. A store that a daemon made on a new machine is newer, but shares no event.
+func (tx *Tx) continues(backup *Tx) bool {
+	latest := func(of *Tx) time.Time { return first(of.EventsBefore(math.MaxUint64)).GetTime().AsTime() }
+	// Either may have dropped its oldest events.
+	shared := max(first(tx.EventsAfter(0)).GetSequence(), first(backup.EventsAfter(0)).GetSequence(), 1)
+	ours, theirs := first(tx.EventsAfter(shared-1)), first(backup.EventsAfter(shared-1))
+	return ours != nil && proto.Equal(ours, theirs) && !latest(tx).Before(latest(backup))
+}
+
+// first returns nil if there is no event, or it cannot be read.
+func first(events iter.Seq2[*pb.Event, error]) *pb.Event {
+	for event := range events {
+		return event
+	}
+	return nil
 }
 
 func copyInto(dir, source string) (path string, err error) {

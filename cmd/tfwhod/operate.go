@@ -40,12 +40,10 @@ func restoreCommand(options *server.Options) *cobra.Command {
 			if kept != "" {
 				fmt.Fprintln(command.OutOrStdout(), "The earlier store is kept as", kept)
 			}
-			if err == nil {
-				fmt.Fprintln(command.OutOrStdout(), "Restored. Tokens are as they were at the backup, so revoke again any that were revoked since.")
-			}
 			return err
 		},
 	}
 	command.Flags().StringVar(&options.DataDir, "data", "", "the daemon's data `DIR` (default ~/.tfwho/daemon)")
+	command.Flags().BoolVar(&options.TrustBackup, "trust-backup", false, "take the backup's people and tokens as they are, with any that were revoked since")
 	return command
 }

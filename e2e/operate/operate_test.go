@@ -107,10 +107,16 @@ func TestABackupRestoresWhatADamagedStoreLost(t *testing.T) {
 	rig.Must(t, os.Truncate(store, 20_000))
 	tfwhod(t, s, "--listen", "127.0.0.1:0", "--data", s.DataDir).Want(1, "damaged", "tfwhod restore")
 	tfwhod(t, s, "restore", store, "--data", t.TempDir()).Want(1, "damaged")
-	tfwhod(t, s, "restore", backup, "--data", s.DataDir).Want(0, "The earlier store is kept as")
+	tfwhod(t, s, "restore", backup, "--data", s.DataDir).Want(0, "The earlier store is kept as", "tfwho people set ben --role member")
 
 	s.StartDaemon()
+	ben.Run("locks").Want(1, "does not know the token")
+	token, err := os.ReadFile(filepath.Join(s.DataDir, "admin.token"))
+	rig.Must(t, err)
+	s.Admin = s.WithToken("admin", strings.TrimSpace(string(token)))
+	s.Admin.Run("people").Want(0, "The role member ended")
+	ben = s.Person("ben", "member")
 	s.Admin.AwaitVerdict(stage.State("app"), pb.Verdict_VERDICT_UNKNOWN)
 	ben.Run("locks").Want(0, "ben asked", "before the backup")
-	ben.Run("history").Want(0, "backup taken", "unlock requested")
+	ben.Run("history").Want(0, "backup taken", "Restored a backup", "unlock requested")
 }
