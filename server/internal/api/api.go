@@ -38,8 +38,8 @@ func NewGRPC(people *auth.Directory, services []Service) *grpc.Server {
 		grpc.ReadBufferSize(256),
 		// A run's connection sends headers once, so a table of them would only take room.
 		grpc.HeaderTableSize(0),
-		// This frees the connections of machines that have vanished.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+		// This frees the connections of machines that have vanished, and those with no call open.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionIdle: 2 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.WaitForHandlers(true),
 	)...)

@@ -15,6 +15,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/limit"
+	"github.com/tfwho/tfwho/server/internal/port"
 )
 
 // gate stands before every call.
@@ -30,10 +31,10 @@ type gate struct {
 func (g *gate) admit(ctx context.Context, method string) (context.Context, error) {
 	// These say no more than /healthz and /openapi.json do.
 	if strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.") {
-		return ctx, nil
+		return admitAnonymous(ctx), nil
 	}
 	if slices.Contains(g.public, method) {
-		return ctx, nil
+		return admitAnonymous(ctx), nil
 	}
 	var header string
 	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
@@ -47,6 +48,7 @@ func (g *gate) admit(ctx context.Context, method string) (context.Context, error
 	if err != nil {
 		return nil, err
 	}
+	port.Trust(ctx)
 	return auth.With(ctx, caller), caller.Need(g.rights[method])
 }
 

@@ -9,9 +9,11 @@ import (
 	"net"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/test/bufconn"
 
@@ -20,6 +22,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/port"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -27,6 +30,7 @@ import (
 type reporter struct {
 	t      *testing.T
 	ctx    context.Context
+	conn   *grpc.ClientConn
 	client pb.RunServiceClient
 	revoke func()
 }
@@ -54,7 +58,7 @@ func withReporter(t *testing.T, script func(*reporter)) {
 		defer conn.Close()
 
 		script(&reporter{
-			t: t, ctx: metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+secret), client: pb.NewRunServiceClient(conn),
+			t: t, ctx: metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+secret), conn: conn, client: pb.NewRunServiceClient(conn),
 			revoke: func() {
 				tokens := people.Tokens(auth.Caller{Person: admin}, &pb.ListTokensRequest{Person: "ana"})
 				_, err := people.Revoke(auth.Caller{Person: admin}, tokens[0].GetId())
@@ -119,6 +123,22 @@ func TestAQuietStreamIsToldWhyItWasCutOff(t *testing.T) {
 		r.revoke()
 		if stored, end := r.drain(later); stored != 1 || fault.Reason(end) != pb.ErrorReason_ERROR_REASON_BAD_TOKEN {
 			r.t.Errorf("a stream whose token was revoked heard that %d is stored, then %v", stored, end)
+		}
+	})
+}
+
+func TestACallWithoutATokenDoesNotLast(t *testing.T) {
+	withReporter(t, func(r *reporter) {
+		run, start := r.open(1), time.Now()
+		health, err := grpc_health_v1.NewHealthClient(r.conn).Watch(r.t.Context(), &grpc_health_v1.HealthCheckRequest{})
+		for err == nil {
+			_, err = health.Recv()
+		}
+		if time.Since(start) != port.AnonymousLife {
+			r.t.Errorf("it ended after %v with %v", time.Since(start), err)
+		}
+		if err := run.Send(&pb.ReportRunRequest{}); err != nil {
+			r.t.Errorf("a run on the same connection was cut off: %v", err)
 		}
 	})
 }

@@ -22,8 +22,9 @@ const (
 	streamsPerConnection = 4096
 	// gatewayNetwork is that connection's, which stays inside the process.
 	gatewayNetwork = "bufconn"
-	// anonymousAtOnce bounds the calls without a token that one address has open.
-	anonymousAtOnce = 1000
+	// anonymousAtOnce bounds the calls without a token that one address has open, and
+	// anonymousInAll those of all addresses, since each can hold smallSize.
+	anonymousAtOnce, anonymousInAll = 1000, 4000
 )
 
 var bulkMethods = map[string]bool{
@@ -54,7 +55,8 @@ type Calls struct {
 
 	mu sync.Mutex
 	// anonymous counts the open calls without a token, by address.
-	anonymous map[string]int
+	anonymous    map[string]int
+	allAnonymous int
 }
 
 // NewCalls returns limits of which nothing is used.
@@ -101,20 +103,25 @@ func (c *Calls) begin(ctx context.Context, method string, allowance buckets) (*C
 	address := addressOf(ctx)
 	call.largest = smallSize
 	context.AfterFunc(ctx, func() { c.countAnonymous(address, -1) })
-	if c.countAnonymous(address, +1) > anonymousAtOnce {
+	switch own, all := c.countAnonymous(address, +1); {
+	case all > anonymousInAll:
+		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
+			"too many calls: %d are open without a token\n\nWait a moment, then try again.", anonymousInAll)
+	case own > anonymousAtOnce:
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"too many calls: this address has %d open without a token\n\nWait a moment, then try again.", anonymousAtOnce)
 	}
 	return call, allowance.take(address)
 }
 
-func (c *Calls) countAnonymous(address string, change int) int {
+func (c *Calls) countAnonymous(address string, change int) (own, all int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.anonymous[address] += change; c.anonymous[address] == 0 {
 		delete(c.anonymous, address)
 	}
-	return c.anonymous[address]
+	c.allAnonymous += change
+	return c.anonymous[address], c.allAnonymous
 }
 
 // Receive reads the next message, or returns io.EOF. Unless it fails, the

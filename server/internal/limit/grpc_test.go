@@ -193,3 +193,14 @@ func TestAnAddressHasOnlySoManyCallsOpenWithoutAToken(t *testing.T) {
 		}
 	})
 }
+
+func TestAllAddressesTogetherHaveOnlySoManyCallsOpenWithoutAToken(t *testing.T) {
+	calls := NewCalls()
+	for i := range anonymousInAll + 1 {
+		ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: &net.TCPAddr{IP: net.IPv4(10, 0, 0, byte(i))}})
+		if _, err := calls.Unary(grpc.NewContextWithServerTransportStream(ctx, sending(0)), unlock); (err != nil) != (i == anonymousInAll) {
+			t.Fatalf("call %d got %v", i+1, err)
+		}
+	}
+	rig.Must(t, receive(t.Context(), calls, "t", unlock, sending(0)))
+}

@@ -8,17 +8,19 @@ import (
 
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/tfwho/tfwho/server/internal/auth"
 )
 
 var bulkRoutes = map[string]bool{"/v1/runbook:diagnose": true, "/v1/runbook:import": true}
 
-// HTTP limits every route by the caller's address, bounds bodies by size and
-// all together, and hangs up on a caller who does not read.
+// HTTP limits every route by the token in its context, else by the caller's
+// address. It bounds bodies by size and all together, and hangs up on a caller who does not read.
 func HTTP(routes http.Handler) http.Handler {
-	// Behind a proxy, a whole team has one address.
+	// Behind a proxy, a whole team has one address, and shares it with strangers.
 	requests := newBuckets(2000, 20_000)
-	// It is apart from gRPC's, which a REST call goes on to wait for.
-	shared := newRoom()
+	// These are apart from gRPC's, which a REST call goes on to wait for.
+	withToken, anonymous := newRoom(), newRoom()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := impatientWriter{w}
 		// The server sends what is left when this returns.
@@ -27,7 +29,11 @@ func HTTP(routes http.Handler) http.Handler {
 		if bulkRoutes[r.URL.Path] {
 			size = bulkSize
 		}
-		if err := requests.take(hostOf(r.RemoteAddr)); err != nil {
+		key, shared := string(auth.From(r.Context()).Token), withToken
+		if key == "" {
+			key, shared = hostOf(r.RemoteAddr), anonymous
+		}
+		if err := requests.take(key); err != nil {
 			w.Header().Set("Retry-After", "1")
 			refuse(w, http.StatusTooManyRequests, err)
 			return

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/server/internal/auth"
 )
 
 func readAll(w http.ResponseWriter, r *http.Request) {
@@ -106,5 +107,30 @@ func TestAnAnswerGoesOnOnlyWhileItIsRead(t *testing.T) {
 		if last := time.Now(); (<-failed).Sub(last) != patience {
 			t.Errorf("the writer gave up after %v", time.Since(last))
 		}
+	})
+}
+
+func TestStrangersAtItsAddressUseUpNothingOfATokens(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		routes := HTTP(http.HandlerFunc(readAll))
+		post := func(token auth.TokenHash, body io.Reader) int {
+			answer, ctx := httptest.NewRecorder(), auth.With(t.Context(), auth.Caller{Token: token})
+			routes.ServeHTTP(answer, httptest.NewRequestWithContext(ctx, http.MethodPost, "/", body))
+			return answer.Code
+		}
+		large, start := strings.Repeat("x", 2*smallSize), time.Now()
+		stalled, giveUp := io.Pipe()
+		time.AfterFunc(time.Minute, func() { giveUp.Close() })
+		for range 4 {
+			go post("", io.MultiReader(strings.NewReader(large), stalled))
+		}
+		synctest.Wait()
+		for code := 0; code != http.StatusTooManyRequests; {
+			code = post("", nil)
+		}
+		if code := post("t", strings.NewReader(large)); code != http.StatusOK || time.Since(start) > 0 {
+			t.Errorf("got %d after %v", code, time.Since(start))
+		}
+		time.Sleep(time.Minute)
 	})
 }

@@ -69,9 +69,10 @@ func Listen(settings Settings) (*Port, error) {
 		host = "127.0.0.1"
 	}
 	_, number, _ := net.SplitHostPort(tcp.Addr().String())
-	p := &Port{URL: "http://" + net.JoinHostPort(host, number), listener: tcp, inner: bufconn.Listen(64 << 10)}
+	admitted := newAdmission(tcp, descriptors, settings.Log)
+	p := &Port{URL: "http://" + net.JoinHostPort(host, number), listener: admitted, inner: bufconn.Listen(64 << 10)}
 	if secure != nil {
-		p.URL, p.listener = "https://"+net.JoinHostPort(host, number), tls.NewListener(tcp, secure)
+		p.URL, p.listener = "https://"+net.JoinHostPort(host, number), tls.NewListener(admitted, secure)
 	}
 	return p, nil
 }
