@@ -3,6 +3,7 @@ package notify_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -185,5 +186,34 @@ func TestCheckNamesWhatIsMissing(t *testing.T) {
 	}
 	if want := []string{"scope users:read.email", "channel C0CLOSED", "user group S0NONE"}; !slices.Equal(failed, want) {
 		t.Errorf("got %q, want %q", failed, want)
+	}
+}
+
+func TestOnEnterpriseGridOnlyTheWorkspacesOwnMembersCount(t *testing.T) {
+	workspace := slacktest.Start(t, slacktest.HTTP)
+	bot := notify.NewSlack(notify.SlackSettings{APIURL: workspace.APIURL(), BotToken: slacktest.BotToken, SigningSecret: slacktest.SigningSecret, Log: quiet})
+	server := httptest.NewServer(bot.Receiver(notify.Handlers{
+		Locks: func(_ context.Context, from notify.Account, _ string) ([]notify.Card, []*pb.Source, error) {
+			return nil, nil, fmt.Errorf("member: %t", from.Member)
+		},
+	}))
+	defer server.Close()
+	workspace.SendTo(server.URL)
+	both, other := []string{"T0OTHER", slacktest.Team}, []string{"T0OTHER"}
+	for _, test := range []struct {
+		user   slacktest.User
+		member bool
+	}{
+		{slacktest.User{ID: "U1", Team: slacktest.Organisation, Workspaces: both}, true},
+		{slacktest.User{ID: "U2", Team: "T0OTHER", Workspaces: both}, true},
+		{slacktest.User{ID: "U3", Team: slacktest.Organisation, Workspaces: other}, false},
+		{slacktest.User{ID: "U4", Team: slacktest.Organisation, Workspaces: both, Guest: true}, false},
+		{slacktest.User{ID: "U5", Team: "E0ANOTHER", Workspaces: both}, false},
+	} {
+		workspace.PutUser(test.user)
+		workspace.Command(test.user.ID, "locks")
+		if got := workspace.WaitReply(test.user.ID, "member: ").Text; got != fmt.Sprint("member: ", test.member) {
+			t.Errorf("%+v: %s", test.user, got)
+		}
 	}
 }

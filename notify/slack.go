@@ -130,7 +130,8 @@ func (s *Slack) account(ctx context.Context, team, user string) (Account, error)
 		return Account{}, err
 	}
 	account := accountOf(*info, self.TeamID)
-	if team != "" && team != self.TeamID && !slices.Contains(info.Enterprise.Teams, team) {
+	// On Enterprise Grid it may be another of their workspaces, or the organisation.
+	if team != "" && team != self.TeamID && team != self.EnterpriseID && !slices.Contains(info.Enterprise.Teams, team) {
 		account.Team, account.Member = team, false
 	}
 	return account, nil
@@ -165,7 +166,8 @@ func (s *Slack) self(ctx context.Context) (*slack.AuthTestResponse, error) {
 // permanentCodes blame the place or the message. Any other error, a revoked
 // token too, can be put right, and the message is still wanted then.
 var permanentCodes = []string{
-	"channel_not_found", "not_in_channel", "is_archived", "messages_tab_disabled", "restricted_action",
+	"channel_not_found", "not_in_channel", "is_archived", "messages_tab_disabled",
+	"ekm_access_denied", "app_access_restricted", "access_denied", "no_permission", "team_access_not_granted",
 	"user_not_found", "user_disabled", "cannot_dm_bot", "is_inactive",
 	"message_not_found", "cant_update_message", "edit_window_closed", "cannot_reply_to_message",
 	"no_text", "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "block_mismatch",
@@ -175,7 +177,9 @@ func delivery(err error) error {
 	if err == nil {
 		return nil
 	}
-	failure := &DeliveryError{Err: err, Permanent: slices.Contains(permanentCodes, errorCode(err))}
+	// Slack has a code of this family for each kind of channel that limits posting.
+	code := errorCode(err)
+	failure := &DeliveryError{Err: err, Permanent: slices.Contains(permanentCodes, code) || strings.HasPrefix(code, "restricted_action")}
 	if limited, ok := errors.AsType[*slack.RateLimitedError](err); ok {
 		failure.RetryAfter = limited.RetryAfter
 	}

@@ -25,6 +25,10 @@ var soak = flag.Duration("soak", 4*time.Second, "how long the daemon is kept bus
 
 const anaInSlack = "U0ANA"
 
+// mostEditsDue is the daemon's bound. The channel gets messages faster than Slack
+// takes their edits, so some are always due.
+const mostEditsDue = 500
+
 // gauges are what must not grow, each with its slack for pools and caches.
 var gauges = map[string]float64{"go_goroutines": 20, "process_open_fds": 10, heap: 3 << 20}
 
@@ -113,7 +117,6 @@ func (o *office) work(t *testing.T, duration time.Duration) {
 		{"reconnections", 100 * time.Millisecond, o.reconnect},
 		{"reads", 100 * time.Millisecond, o.read},
 		{"entries", time.Second, o.learn},
-		// Each ends in an edit, and Slack's limit leaves room for 40 a minute.
 		{"pings", 2 * time.Second, o.ping},
 	} {
 		workers.Go(func() {
@@ -135,7 +138,9 @@ func (o *office) work(t *testing.T, duration time.Duration) {
 // scrapes bring about. The first two empty the pools.
 func (o *office) atRest(t *testing.T) map[string]float64 {
 	const collections = "go_gc_duration_seconds_count"
-	rig.Eventually(t, "no Slack call is due", func() bool { return o.metrics(t)[`tfwho_outbox_depth{destination="slack"}`] == 0 })
+	rig.Eventually(t, "the Slack calls that are due are within their bound", func() bool {
+		return o.metrics(t)[`tfwho_outbox_depth{destination="slack"}`] <= mostEditsDue
+	})
 	least := map[string]float64{}
 	for name := range gauges {
 		least[name] = math.Inf(1)
@@ -155,9 +160,8 @@ func TestASoakLeaksNothing(t *testing.T) {
 	slack := slacktest.Start(t, slacktest.Socket, slacktest.User{ID: anaInSlack})
 	s := newSceneWith(t, stage.Options{
 		Env: slack.Env(),
-		// With a channel, the other chores would make messages faster than Slack takes them.
-		Config: fmt.Sprintf("%sslack: {api_url: %q}\npeople:\n  - {name: ana, role: member, slack: %s, who: [ana@laptop]}\n",
-			stage.WatchBucket, slack.APIURL(), anaInSlack),
+		Config: fmt.Sprintf("%sslack: {channel: %s, api_url: %q}\npeople:\n  - {name: ana, role: member, slack: %s, who: [ana@laptop]}\n",
+			stage.WatchBucket, slacktest.Channel, slack.APIURL(), anaInSlack),
 	})
 	o := &office{load: &load{scene: s, acknowledged: map[fact]int{}}, slack: slack, ana: s.Person("ana", "member"), done: map[string]int{}}
 	// The first part fills caches, and what each state remembers of its last locks.
@@ -170,5 +174,6 @@ func TestASoakLeaksNothing(t *testing.T) {
 			t.Errorf("%s grew by more than %.0f", name, slack)
 		}
 	}
+	o.done["channel messages"] = len(slack.Messages(slacktest.Channel))
 	t.Logf("done: %v", o.done)
 }

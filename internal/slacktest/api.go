@@ -129,7 +129,11 @@ func (s *Slack) next() int {
 }
 
 func (s *Slack) authTest(*http.Request) (object, refusal) {
-	return object{"team": "Stand-in", "team_id": Team, "user_id": "U0TFWHO", "bot_id": "B0TFWHO"}, ""
+	self := object{"team": "Stand-in", "team_id": Team, "user_id": "U0TFWHO", "bot_id": "B0TFWHO"}
+	if slices.ContainsFunc(s.users, func(user User) bool { return len(user.Workspaces) > 0 }) {
+		self["enterprise_id"] = Organisation
+	}
+	return self, ""
 }
 
 // channelOf returns the ID that Slack gives a place: a user's is that of the DM.
@@ -151,6 +155,8 @@ func (s *Slack) postMessage(r *http.Request) (object, refusal) {
 		return nil, "channel_not_found"
 	case isChannel && !invited:
 		return nil, "not_in_channel"
+	case s.restricted[to] != "":
+		return nil, s.restricted[to]
 	case user.Bot:
 		return nil, "cannot_dm_bot"
 	case user.Deleted:
@@ -207,6 +213,10 @@ func (s *Slack) fill(message *Message, text string, rawBlocks []byte) refusal {
 	if len(content.problems) > 0 {
 		return s.fault("invalid_blocks", "%s in %.300s", strings.Join(content.problems, "; "), rawBlocks)
 	}
+	if message.richText && !content.richText {
+		return s.fault("block_mismatch", "an edit replaces rich text with other blocks")
+	}
+	message.richText = content.richText
 	message.Notification, message.Text = unescape(text), strings.Join(content.lines, "\n")
 	message.Buttons, message.Mentions, message.blocks = content.buttons, content.mentions, string(rawBlocks)
 	return ""
@@ -249,10 +259,14 @@ func (s *Slack) describe(user User) object {
 	if slices.Contains(s.scopes, "users:read.email") {
 		profile["email"] = user.Email
 	}
-	return object{
+	described := object{
 		"id": user.ID, "team_id": cmp.Or(user.Team, Team), "name": user.Handle, "real_name": user.RealName, "profile": profile,
 		"is_restricted": user.Guest, "is_bot": user.Bot, "deleted": user.Deleted,
 	}
+	if len(user.Workspaces) > 0 {
+		described["enterprise_user"] = object{"id": user.ID, "enterprise_id": Organisation, "teams": user.Workspaces}
+	}
+	return described
 }
 
 func (s *Slack) userInfo(r *http.Request) (object, refusal) {

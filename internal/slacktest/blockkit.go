@@ -49,6 +49,7 @@ type content struct {
 	buttons                   []Button
 	input                     block
 	characters                int
+	richText                  bool
 }
 
 func (c *content) problem(format string, args ...any) {
@@ -120,6 +121,8 @@ func (c *content) block(b block) {
 			c.decode(raw, &t)
 			c.lines = append(c.lines, c.text("a context's text", &t, 3000))
 		}
+	case "rich_text":
+		c.rich(b)
 	case "actions":
 		c.actions(b)
 	case "input":
@@ -129,6 +132,30 @@ func (c *content) block(b block) {
 		c.input = b
 	default:
 		c.problem("blocks of type %q are not served", b.Type)
+	}
+}
+
+// rich takes only text elements, which are literal: a mention or a link is an element of another type.
+func (c *content) rich(b block) {
+	c.richText = true
+	c.limit("a rich text", len(b.Elements), 1, 50)
+	for _, raw := range b.Elements {
+		var section struct {
+			Type     string `json:"type"`
+			Elements []text `json:"elements"`
+		}
+		if c.decode(raw, &section); section.Type != "rich_text_section" || len(section.Elements) == 0 {
+			c.problem("%q is not a rich_text_section with elements", section.Type)
+		}
+		var shown strings.Builder
+		for _, element := range section.Elements {
+			if element.Type != "text" || element.Text == "" {
+				c.problem("a rich text has an element that is empty or of type %q", element.Type)
+			}
+			c.characters += utf8.RuneCountInString(element.Text)
+			shown.WriteString(element.Text)
+		}
+		c.lines = append(c.lines, shown.String())
 	}
 }
 
@@ -189,6 +216,8 @@ func (c *content) text(what string, t *text, most int) string {
 		shown = jobLink.ReplaceAllString(timeline.ReplaceAllString(shown, "$2 ($1)"), "$2 ($1)")
 	case t.Type != "plain_text":
 		c.problem("%s is neither plain_text nor verbatim, so a bare @here would be live", what)
+	case strings.Contains(shown, "\n"):
+		c.problem("%s is plain_text with a line break, which a client need not show", what)
 	}
 	c.inert(shown)
 	return unescape(shown)

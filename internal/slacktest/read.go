@@ -24,7 +24,8 @@ type Message struct {
 	Mentions []string
 	Edits    int
 
-	blocks string
+	blocks   string
+	richText bool
 }
 
 // Button is a button. Question is the text of its confirm dialog, if it has one.

@@ -23,6 +23,8 @@ const (
 	BotToken      = "xoxb-stand-in"
 	AppToken      = "xapp-stand-in"
 	SigningSecret = "stand-in-signing-secret"
+	// Organisation is the Enterprise Grid that the workspace is in, once a user has Workspaces.
+	Organisation = "E0GRID"
 	// Channel is a channel that the bot has been invited to.
 	Channel = "C0INFRA"
 )
@@ -42,6 +44,9 @@ type User struct {
 	// Team is set for a member of another workspace.
 	Team                string
 	Guest, Bot, Deleted bool
+	// Workspaces are those of a member of the Organisation. Team may then be any
+	// of them, or the Organisation itself.
+	Workspaces []string
 }
 
 // Slack is one workspace with one app.
@@ -68,6 +73,8 @@ type Slack struct {
 	socket    *socket
 	serial    int
 	faults    []string
+
+	restricted map[string]refusal
 }
 
 // ticket is a trigger ID or a response URL.
@@ -100,6 +107,7 @@ func New(t rig.T, users ...User) *Slack {
 		groups:   map[string][]string{},
 		triggers: map[string]*ticket{}, responses: map[string]*ticket{},
 		calls: map[string][]time.Time{}, failures: map[string][]Failure{}, quietTill: map[string]time.Time{},
+		restricted: map[string]refusal{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/{method}", s.serveAPI)
@@ -144,6 +152,12 @@ func (s *Slack) PutUser(user User) {
 
 // PutChannel adds a channel, with or without the bot in it.
 func (s *Slack) PutChannel(id string, invited bool) { s.change(func() { s.invited[id] = invited }) }
+
+// Restrict has every post to a user or a channel refused with an error code, as
+// a workspace's admins can. An empty code lifts that.
+func (s *Slack) Restrict(place, code string) {
+	s.change(func() { s.restricted[place] = refusal(code) })
+}
 
 // PutGroup sets the members of a user group.
 func (s *Slack) PutGroup(id string, members ...string) { s.change(func() { s.groups[id] = members }) }

@@ -1,8 +1,8 @@
 // Package blocks builds Block Kit blocks that Slack accepts and in which other
 // people's text is inert, whatever it holds and however long it is.
 //
-// Such text only ever goes into plain_text objects, escaped and cut to the
-// object's limit. Markup can be made only of constants, user IDs, times and
+// Such text only ever goes into plain_text objects, escaped, or into the text
+// elements of rich text, which are literal. It is cut to fit. Markup can be made only of constants, user IDs, times and
 // the daemon's own address.
 package blocks
 
@@ -27,6 +27,9 @@ const (
 	maxFallback = 300
 )
 
+// blank stands for an empty text, for which Slack would refuse the whole message.
+const blank = "–"
+
 var (
 	escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	// cutEntity is what a cut leaves of an entity.
@@ -37,8 +40,7 @@ var (
 func escape(text string, limit int) string {
 	escaped := inert.Clip(escaper.Replace(inert.Text(text)), limit)
 	if strings.TrimSpace(escaped) == "" {
-		// Slack refuses a whole message for one empty text.
-		return "–"
+		return blank
 	}
 	return cutEntity.ReplaceAllString(escaped, "…")
 }
@@ -74,11 +76,26 @@ func Lines(lines ...string) Group {
 	for i, line := range lines {
 		flat[i] = inert.Line(line)
 	}
-	return Text(strings.Join(flat, "\n"))
+	return richText(strings.Join(flat, "\n"))
 }
 
 // Text returns a paragraph whose line breaks are meant.
-func Text(text string) Group { return Group{slack.NewSectionBlock(plain(text, maxSection), nil, nil)} }
+func Text(text string) Group {
+	if strings.Contains(text, "\n") {
+		return richText(text)
+	}
+	return Group{slack.NewSectionBlock(plain(text, maxSection), nil, nil)}
+}
+
+// richText is the one form in which Slack documents line breaks and reads no
+// markup. Slack may refuse an edit that leaves a message with none of it, so
+// Lines uses it even for one line.
+func richText(text string) Group {
+	if text = inert.Clip(inert.Text(text), maxSection); strings.TrimSpace(text) == "" {
+		text = blank
+	}
+	return Group{slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(text, nil)))}
+}
 
 // Field is one labelled fact.
 type Field struct{ Label, Value string }

@@ -57,6 +57,9 @@ func characters(blocks Group) int {
 		case *slack.SectionBlock:
 			count(block.Text)
 			count(block.Fields...)
+		case *slack.RichTextBlock:
+			// richText makes each, of one section with one element.
+			total += utf8.RuneCountInString(block.Elements[0].(*slack.RichTextSection).Elements[0].(*slack.RichTextSectionTextElement).Text)
 		case *slack.HeaderBlock:
 			count(block.Text)
 		case *slack.ContextBlock:

@@ -11,6 +11,7 @@ package courier
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,11 @@ import (
 
 // tick is how often a round starts when no lock changes, for the policy's delays.
 const tick = time.Second
+
+// maxLastEdits bounds the messages that wait to say that their locks have gone.
+// Slack takes more posts than edits, so under load they would pile up for good.
+// Every other edit is bounded by the locks that are held.
+const maxLastEdits = 500
 
 // Locks is where the courier learns of locks.
 type Locks interface {
@@ -61,12 +67,14 @@ type Courier struct {
 	recent recent
 	pace   *pace
 	due    atomic.Int64
+	// behind spaces out the warnings that edits are dropped.
+	behind rate.Sometimes
 }
 
 // New loads the record of what was sent.
 func New(parts Parts) (*Courier, error) {
 	outbox, err := openOutbox(parts.Store)
-	return &Courier{Parts: parts, outbox: outbox, roster: &roster{}, pace: newPace()}, err
+	return &Courier{Parts: parts, outbox: outbox, roster: &roster{}, pace: newPace(), behind: rate.Sometimes{Interval: time.Minute}}, err
 }
 
 // Run delivers until ctx ends.
@@ -98,6 +106,7 @@ func (c *Courier) round(ctx context.Context, now time.Time) time.Duration {
 	scene := c.survey(now)
 	var next *errand
 	var finished []ping.Message
+	var lastEdits []*errand
 	due, pause := 0, tick
 	for _, wanted := range c.Times.Arrange(c.outbox.messages, scene.calls(), scene.isHeld, now) {
 		errand, done := scene.errandFor(wanted)
@@ -107,18 +116,36 @@ func (c *Courier) round(ctx context.Context, now time.Time) time.Duration {
 		if errand == nil {
 			continue
 		}
+		if !errand.ended.IsZero() {
+			lastEdits = append(lastEdits, errand)
+		}
 		wait := c.pace.wait(errand, now)
 		due, pause = due+1, min(pause, wait)
-		if wait == 0 && (next == nil || errand.rank < next.rank) {
+		if wait == 0 && (next == nil || mostPressingFirst(errand, next) < 0) {
 			next = errand
 		}
 	}
-	c.due.Store(int64(due))
-	c.logUnrecorded(c.outbox.forget(finished))
+	dropped := c.overflow(lastEdits)
+	c.due.Store(int64(due - len(dropped)))
+	c.logUnrecorded(c.outbox.forget(append(finished, dropped...)))
 	if next != nil {
 		c.carryOut(ctx, next)
 	}
 	return pause
+}
+
+// overflow returns the messages whose last edit there is no room for. A button
+// that is left on one is harmless, since it names a lock that has gone.
+func (c *Courier) overflow(lastEdits []*errand) (dropped []ping.Message) {
+	if len(lastEdits) <= maxLastEdits {
+		return nil
+	}
+	c.behind.Do(func() { c.Log.Warn("locks end faster than Slack takes edits, so some old messages stay as they are") })
+	slices.SortStableFunc(lastEdits, mostPressingFirst)
+	for _, e := range lastEdits[maxLastEdits:] {
+		dropped = append(dropped, e.message)
+	}
+	return dropped
 }
 
 // Due counts the calls that the latest round found to be needed.

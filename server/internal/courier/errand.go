@@ -1,8 +1,10 @@
 package courier
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,9 +26,14 @@ type rank int
 const (
 	alarm rank = iota
 	announcement
+	// These two edits remove a button: from a message with a lock that is still
+	// held, and from one whose locks have all gone.
+	correction
 	closing
 	revision
 	reminder
+	// epilogue says how locks went, in a message that has no button.
+	epilogue
 )
 
 // errand is one call to Slack.
@@ -35,6 +42,14 @@ type errand struct {
 	rank    rank
 	message ping.Message
 	notice  notify.Notice
+	// ended is when the last lock went, for an edit that is its message's last.
+	ended time.Time
+}
+
+// mostPressingFirst puts the latest to end first within a rank, since whoever
+// released that lock is still looking at its message.
+func mostPressingFirst(a, b *errand) int {
+	return cmp.Or(cmp.Compare(a.rank, b.rank), b.ended.Compare(a.ended))
 }
 
 // errandFor returns what a message needs now, or that it can be forgotten.
@@ -53,9 +68,9 @@ func (s *scene) errandFor(wanted ping.Wanted) (next *errand, done bool) {
 	case slices.ContainsFunc(notice.Cards, inTransition):
 		return nil, false
 	case notice.Revision() != message.Revision:
-		e.verb, e.rank = edit, revision
+		e.verb, e.rank = edit, editRank(message, notice, finished)
 		if finished {
-			e.rank = closing
+			e.ended = lastEnd(notice)
 		}
 	case wanted.Remind:
 		e.verb, e.rank = remind, reminder
@@ -63,6 +78,51 @@ func (s *scene) errandFor(wanted ping.Wanted) (next *errand, done bool) {
 		return nil, finished
 	}
 	return e, false
+}
+
+func editRank(message ping.Message, notice notify.Notice, finished bool) rank {
+	wanted := buttonsOf(notice)
+	removes := slices.ContainsFunc(message.Buttons, func(shown string) bool {
+		_, stays := slices.BinarySearch(wanted, shown)
+		return !stays
+	})
+	switch {
+	case removes && finished:
+		return closing
+	case removes:
+		return correction
+	case finished:
+		return epilogue
+	default:
+		return revision
+	}
+}
+
+// buttonsOf names each button by all that a click on it carries, in sorted order.
+func buttonsOf(notice notify.Notice) (buttons []string) {
+	for _, card := range notice.Cards {
+		lock := card.Lock
+		for _, action := range card.Actions {
+			buttons = append(buttons, fmt.Sprintf("%s %d %d %s", lock.GetName(), action, lock.GetVerdict(), lock.GetRequest().GetId()))
+		}
+		if card.Claimable {
+			buttons = append(buttons, lock.GetName())
+		}
+		for _, claim := range card.Claims {
+			buttons = append(buttons, claim.GetId())
+		}
+	}
+	slices.Sort(buttons)
+	return buttons
+}
+
+func lastEnd(notice notify.Notice) (last time.Time) {
+	for _, card := range notice.Cards {
+		if end := card.Lock.GetEnd().GetTime().AsTime(); end.After(last) {
+			last = end
+		}
+	}
+	return last
 }
 
 // inTransition is bounded by staleness, so that one unreadable source cannot
@@ -84,7 +144,7 @@ func (c *Courier) carryOut(ctx context.Context, e *errand) {
 		err = c.Slack.Remind(ctx, at, e.notice)
 		message.Reminded = true
 	}
-	message.Revision = e.notice.Revision()
+	message.Revision, message.Buttons = e.notice.Revision(), buttonsOf(e.notice)
 	failure, _ := errors.AsType[*notify.DeliveryError](err)
 	c.pace.record(e, failure, time.Now())
 	switch {

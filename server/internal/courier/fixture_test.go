@@ -91,7 +91,7 @@ func (w *world) take(who string, verdict pb.Verdict, changes ...func(*pb.Lock)) 
 	w.names = append(w.names, name)
 	w.locks[name] = &pb.Lock{
 		Name: name, State: "s3://acme/" + name, Who: who, Owner: w.people.Owner(who, ""),
-		Verdict: verdict, TakeTime: timestamppb.Now(), VerdictTime: timestamppb.Now(),
+		Verdict: verdict, Evidence: []string{"The test says so."}, TakeTime: timestamppb.Now(), VerdictTime: timestamppb.Now(),
 	}
 	w.changeLocked(name, changes)
 	w.mu.Unlock()

@@ -35,6 +35,8 @@ type pace struct {
 type backoff struct {
 	until time.Time
 	last  time.Duration
+	// target is the place or message of the latest failure.
+	target string
 }
 
 func newPace() *pace {
@@ -76,9 +78,14 @@ func (p *pace) record(e *errand, failure *notify.DeliveryError, now time.Time) {
 		*method = backoff{}
 	case !failure.Permanent:
 		method.last = min(max(2*method.last, firstRetry), longestRetry)
-		method.until = now.Add(max(method.last, failure.RetryAfter))
 		// Others go first next time, in case the trouble lies with this one alone.
-		p.resting[target] = method.until.Add(2 * tick)
+		// They wait longer only once another has failed too.
+		shared := method.last
+		if method.target == target {
+			shared = firstRetry
+		}
+		method.until, method.target = now.Add(max(shared, failure.RetryAfter)), target
+		p.resting[target] = now.Add(max(method.last, failure.RetryAfter) + 2*tick)
 	case e.verb == post:
 		p.refused[target] = now.Add(refusalLife)
 	}

@@ -23,7 +23,9 @@ type Message struct {
 	Sent      time.Time `json:"sent,omitzero"`
 	// Revision is that of what Slack shows.
 	Revision string `json:"revision,omitempty"`
-	Reminded bool   `json:"reminded,omitempty"`
+	// Buttons has an entry for each button that Slack shows.
+	Buttons  []string `json:"buttons,omitempty"`
+	Reminded bool     `json:"reminded,omitempty"`
 	// Frozen says that Slack will not let it be edited, as when it was deleted.
 	Frozen bool `json:"frozen,omitempty"`
 }
