@@ -103,7 +103,13 @@ func TestATeamKeepsItsRunbook(t *testing.T) {
 
 	rig.WriteFile(t, filepath.Join(ana.Dir, "theirs.md"), "## Every plan replaces the queue\n- **Pair:** code and world\n- **Fix:** Pin it.\n")
 	meddler := `EDITOR=sh -c '"` + ana.Command().Path + `" runbook edit every-plan-replaces-the-queue theirs.md && echo "- Notes: Mine." >>"$0"'`
-	ana.With(meddler).Run("runbook", "edit", "every-plan-replaces-the-queue").Want(1, "has changed since", "would undo their change", "Your text is kept")
+	clash := ana.With(meddler).Run("runbook", "edit", "every-plan-replaces-the-queue").Want(1, "has changed since", "would undo their change", "Your text is kept")
+	mine := regexp.MustCompile(`\S+\.md`).FindString(clash.Stderr)
+	ana.Run("runbook", "edit", "every-plan-replaces-the-queue", mine).Want(1, "has changed since", `remove the line "edited from version"`)
+	text, err := os.ReadFile(mine)
+	rig.Must(t, err)
+	rig.WriteFile(t, mine, regexp.MustCompile(`.*edited from version.*`).ReplaceAllString(string(text), ""))
+	ana.Run("runbook", "edit", "every-plan-replaces-the-queue", mine).Want(0, "Saved revision")
 
 	exported := ana.Run("runbook", "export").Want(0).Stdout
 	rig.WriteFile(t, filepath.Join(ana.Dir, "exported.md"), exported)

@@ -80,11 +80,13 @@ func editEntryCommand(s *session) *cobra.Command {
 				if entry.Id = cmp.Or(entry.GetId(), current.GetId()); entry.Id != current.GetId() {
 					return fmt.Errorf("an entry's ID cannot be changed\n\nPut back %q, or add a new entry and remove this one.", current.GetId())
 				}
-				entry.Etag = current.GetEtag()
+				entry.Etag = cmp.Or(entry.GetEtag(), current.GetEtag())
 				saved, err := s.runbook().UpdateEntry(command.Context(), &pb.UpdateEntryRequest{Entry: entry})
 				switch {
 				case fault.Reason(err) == pb.ErrorReason_ERROR_REASON_CONFLICT:
-					return fmt.Errorf("%s\nA file replaces the whole entry, so sending yours as it is would undo their change.", fault.Message(err))
+					return fmt.Errorf("%s\nA file replaces the whole entry, so sending yours as it is would undo their change.\n"+
+						"Take over what should stay from `tfwho runbook show %s`, then remove the line \"edited from version\" from your text.",
+						fault.Message(err), inert.Arg(current.GetId()))
 				case err != nil:
 				case saved.GetEtag() == current.GetEtag():
 					fmt.Fprintln(s.out, "Nothing was changed.")
@@ -96,7 +98,7 @@ func editEntryCommand(s *session) *cobra.Command {
 			if len(args) == 2 {
 				return s.sendEntry(args[1], update)
 			}
-			return s.editEntry(runbook.Markdown(current), "tfwho runbook edit "+current.GetId(), update)
+			return s.editEntry(versionLine(current)+runbook.Markdown(current), "tfwho runbook edit "+current.GetId(), update)
 		},
 	}
 }
@@ -116,6 +118,7 @@ func (s *session) sendEntry(path string, send func(*pb.Entry) error) error {
 	case len(document.Skipped) > 0:
 		return fmt.Errorf("nothing was saved\n\n%s. Move it under \"Notes\", or remove it.", document.Skipped[0])
 	}
+	document.Entries[0].Etag = editedFrom(text)
 	return send(document.Entries[0])
 }
 
