@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -24,6 +25,9 @@ var actionIDs = map[pb.Action]string{
 	pb.Action_ACTION_DENY:    "deny",
 	pb.Action_ACTION_STOP:    "stop",
 	pb.Action_ACTION_SNOOZE:  "snooze",
+
+	pb.Action_ACTION_WITHDRAW:     "withdraw",
+	pb.Action_ACTION_STOP_WAITING: "stop_waiting",
 }
 
 // encode writes a button's value. The reason comes last, as it may hold anything.
@@ -61,7 +65,14 @@ func (c Card) buttons(topic Topic, reason string) []blocks.Button {
 		case pb.Action_ACTION_APPROVE:
 			button.Label, button.Style, button.Question = "Approve", slack.StyleDanger, risk(lock)
 		case pb.Action_ACTION_DENY:
+			if slices.Contains(c.Actions, pb.Action_ACTION_WITHDRAW) {
+				continue
+			}
 			button.Label, button.Question = "Deny", "This closes the request, and leaves the lock on "+state(lock)
+		case pb.Action_ACTION_WITHDRAW:
+			button.Label, button.Question = "Withdraw", "This takes back your request, and leaves the lock on "+state(lock)
+		case pb.Action_ACTION_STOP_WAITING:
+			button.Label = "Stop waiting"
 		case pb.Action_ACTION_STOP:
 			button.Label, button.Style = "Stop the run", slack.StyleDanger
 			if topic == TopicHolder {

@@ -67,12 +67,27 @@ func (c Card) standing() []string {
 		lines = append(lines, fmt.Sprintf("%s asks to release it although its run is ALIVE, which kills the run: “%s”", request.GetPerson(), request.GetReason()))
 	case request != nil:
 		lines = append(lines, fmt.Sprintf("%s asks to release it: “%s”", request.GetPerson(), request.GetReason()))
-	case c.Denial != nil && c.Denial.GetPerson() == c.Denial.GetRequester():
-		lines = append(lines, c.Denial.GetPerson()+" withdrew their request.")
-	case c.Denial != nil:
-		lines = append(lines, fmt.Sprintf("%s denied %s's request.%s", c.Denial.GetPerson(), c.Denial.GetRequester(), quoted(c.Denial.GetReason())))
+	}
+	if c.Denial != nil {
+		lines = append(lines, closing(c.Denial))
+	}
+	// These come last, since a block that is too long loses its end.
+	for _, later := range c.Lock.GetLaterRequests() {
+		lines = append(lines, fmt.Sprintf("%s also asks: “%s”", later.GetPerson(), inert.Clip(later.GetReason(), maxSentence)))
 	}
 	return lines
+}
+
+// closing words an event that ended a request without a release.
+func closing(event *pb.Event) string {
+	switch {
+	case event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_VOIDED:
+		return event.GetRequester() + "'s request has lapsed. " + event.GetDetail()
+	case event.GetPerson() == event.GetRequester():
+		return event.GetPerson() + " withdrew their request."
+	default:
+		return fmt.Sprintf("%s denied %s's request.%s", event.GetPerson(), event.GetRequester(), quoted(event.GetReason()))
+	}
 }
 
 // byline holds the times, which Slack keeps current by itself.

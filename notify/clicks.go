@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/notify/internal/blocks"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -76,8 +78,7 @@ func (r *Receiver) askReason(ctx context.Context, from Account, click Click, cal
 		Type: slack.VTModal, CallbackID: requestFormID, PrivateMetadata: callback.ResponseURL + " " + click.encode(),
 		Title: blocks.Label("Request unlock"), Submit: blocks.Label("Request"), Close: blocks.Label("Cancel"),
 		Blocks: slack.Blocks{BlockSet: append(
-			blocks.Text("Its run may be alive, and two runs can corrupt a state. A second person will be asked. "+
-				"If your word is enough, the lock is released at once."),
+			blocks.Text("Its run may be alive, and two runs can corrupt a state. A second person will be asked."),
 			slack.NewInputBlock(reasonInputID, blocks.Label("Why is it safe to release?"), nil, input),
 		)},
 	})
@@ -109,7 +110,24 @@ func outcome(action pb.Action, lock *pb.Lock) blocks.Message {
 		return blocks.Say("Noted. Anyone who asks to release " + state(lock) + " sees that you are still working.")
 	case action == pb.Action_ACTION_DENY:
 		return blocks.Say("The request is closed, and " + state(lock) + " stays locked.")
+	case action == pb.Action_ACTION_WITHDRAW:
+		return blocks.Say("Your request is withdrawn, and " + state(lock) + " stays locked.")
+	case action == pb.Action_ACTION_STOP_WAITING:
+		return blocks.Say("You are not listed as waiting for " + state(lock) + " any more.")
 	default:
-		return blocks.Say("Not released yet: " + state(lock) + " needs a second person.\n\nYour request is open, and you will hear how it ends.")
+		return asked(lock)
 	}
+}
+
+// asked tells someone who has made a request where it stands.
+func asked(lock *pb.Lock) blocks.Message {
+	headline, standing := "Not released yet: "+state(lock)+" needs a second person.", "Your request is open, and you will hear how it ends."
+	if len(lock.GetLaterRequests()) > 0 {
+		standing = lock.GetRequest().GetPerson() + "'s request was open already. Your reason is shown with it, and you will hear how it ends."
+	}
+	if slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE) {
+		headline = "Not released yet: " + state(lock) + " awaits approval."
+		standing += "\nTo read it and approve it yourself: /tfwho locks " + plain.LockRef(lock)
+	}
+	return blocks.Say(headline + "\n\n" + standing)
 }

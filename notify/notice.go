@@ -26,6 +26,9 @@ func (n Notice) Revision() string {
 		fmt.Fprintln(hash, lock.GetName(), lock.GetVerdict(), lock.GetStale(), lock.GetOwner(), status.GetPhase(), status.GetProcess(),
 			lock.GetRequest().GetId(), lock.GetSnooze().GetExpireTime().GetSeconds(), waiting(lock),
 			card.Actions, card.Holder, card.Claimable, card.Denial.GetSequence(), lock.GetRun().GetJobEvidence())
+		for _, request := range lock.GetLaterRequests() {
+			fmt.Fprintln(hash, request.GetId())
+		}
 		for _, claim := range card.Claims {
 			fmt.Fprintln(hash, claim.GetId())
 		}
@@ -89,6 +92,8 @@ func (n Notice) headline() string {
 		return all + " that you waited for are free now"
 	case n.Topic == TopicDenied:
 		return "Your requests on " + all + " were denied"
+	case n.Topic == TopicLapsed:
+		return "Your requests on " + all + " have lapsed"
 	case n.Topic == TopicDigest:
 		return fmt.Sprintf("tfwho found %s from before it started: %d still held", all, held)
 	case held == 0:
@@ -108,6 +113,8 @@ func (c Card) headline(topic Topic) string {
 	switch verdict := lock.GetVerdict(); {
 	case topic == TopicDenied:
 		return "Your request to unlock was denied"
+	case topic == TopicLapsed:
+		return "Your request to unlock has lapsed"
 	case lock.GetEnd().GetLost():
 		return "A lock vanished under a live run"
 	case topic == TopicLost:

@@ -144,6 +144,14 @@ func TestOtherPeoplesTextStaysInertAtAnyLength(t *testing.T) {
 	})
 }
 
+func TestALapsedRequestIsToldWithItsCause(t *testing.T) {
+	workspace, bot := inMemory(t)
+	voided := &pb.Event{Kind: pb.EventKind_EVENT_KIND_REQUEST_VOIDED, Requester: "raj", Detail: "Nobody answered in time."}
+	_, err := bot.Post(t.Context(), slacktest.Channel, notify.Notice{Topic: notify.TopicLapsed, Cards: []notify.Card{{Lock: deadLock(), Denial: voided}}})
+	rig.Must(t, err)
+	workspace.WaitMessage(slacktest.Channel, "Your request to unlock has lapsed", "raj's request has lapsed. Nobody answered in time.")
+}
+
 func TestAFailureSaysWhetherToTryAgain(t *testing.T) {
 	for name, test := range map[string]struct {
 		failure slacktest.Failure

@@ -24,6 +24,8 @@ const (
 	TopicFree Topic = "free"
 	// TopicDenied tells someone that their request was denied.
 	TopicDenied Topic = "denied"
+	// TopicLapsed tells someone that their request was voided unanswered.
+	TopicLapsed Topic = "lapsed"
 	// TopicLost warns that locks vanished under live runs, or were forced by someone who insisted.
 	TopicLost Topic = "lost"
 )
@@ -46,7 +48,7 @@ type Card struct {
 	Claimable bool
 	// Claims are those on its Who that await an admin.
 	Claims []*pb.Claim
-	// Denial is the latest denial of a request on it, if that was recent.
+	// Denial is a recent denial, withdrawal or voiding of a request on it, to be told.
 	Denial *pb.Event
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/rig"
 	"github.com/tfwho/tfwho/internal/slacktest"
 )
@@ -71,6 +72,28 @@ func TestADeniedRequestsButtonDoesNotApproveTheNext(t *testing.T) {
 	w.request(ana, id, "second")
 	w.press(raj, first, "approve", "that request is closed")
 	w.wantLocked("prod/db", true)
+}
+
+func TestTheRequestFormNeverReleasesAndEveryAskerIsAnswered(t *testing.T) {
+	w := start(t, slacktest.HTTP, setup{})
+	id := w.lock("prod/db", "root@box")
+	w.Click(raj, w.say(raj, "unlock "+id, "[ Request unlock ]"), "request")
+	form := w.WaitForm(raj)
+	w.request(kim, id, "first")
+	w.answered(raj, "kim's request was open already", func() { w.Submit(form, "second") })
+	w.wantLocked("prod/db", true)
+	w.WaitMessage(channel, "kim asks to release it: “first”", "raj also asks: “second”")
+
+	w.press(kim, w.say(kim, "locks "+id, "[ Withdraw ]"), "withdraw", "Your request is withdrawn")
+	w.WaitMessage(channel, "raj asks to release it: “second”", "Waiting: raj\n")
+	w.Admin.Run("unlock", id, "--reason", "third", "--yes").Want(3)
+	w.Admin.Run("deny", id).Want(0, "Withdrew")
+	w.Admin.Run("deny", id, "--reason", "it still runs").Want(0, "Denied")
+	w.WaitMessage(raj, "was denied", "admin denied raj's request", "it still runs")
+	w.press(raj, w.say(raj, "locks "+id, "[ Stop waiting ]"), "stop_waiting", "not listed as waiting")
+	if waiters := w.Admin.Lock(stage.State("prod/db")).GetWaiters(); len(waiters) > 0 {
+		t.Errorf("still waiting: %v", waiters)
+	}
 }
 
 func TestRightsAreThoseOfTheClick(t *testing.T) {

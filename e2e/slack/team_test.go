@@ -121,7 +121,7 @@ func (w *team) request(user, id, reason string) slacktest.Message {
 	w.t.Helper()
 	w.Click(user, w.say(user, "unlock "+id, "[ Request unlock ]"), "request")
 	form := w.WaitForm(user)
-	w.answered(user, "needs a second person", func() { w.Submit(form, reason) })
+	w.answered(user, "Not released yet", func() { w.Submit(form, reason) })
 	return w.WaitMessage(channel, "Lock ID: "+id+"\n", reason, "[ Approve ]")
 }
 

@@ -77,3 +77,34 @@ func TestHistoryIsFilteredAndExported(t *testing.T) {
 		}
 	}
 }
+
+func TestHistoryOfOneStateHasNoOthersEvents(t *testing.T) {
+	var past []*pb.Event
+	for _, address := range []string{state("prod/db"), state("prod/db") + ".old", state("prod/db-replica")} {
+		past = append(past, &pb.Event{Time: timestamppb.Now(), Kind: pb.EventKind_EVENT_KIND_RELEASED, State: address, Reason: "blocked " + state("prod/db")})
+	}
+	s := newScene(t, past...)
+	b := signedIn(t, s.URL, s.Admin)
+	wantOneState := func() {
+		t.Helper()
+		b.awaitCount("tbody tr", 1)
+		var exported pb.ListEventsResponse
+		rig.Must(t, protojson.Unmarshal([]byte(b.export("JSON")), &exported))
+		if events := exported.GetEvents(); len(events) != 1 || events[0].GetState() != state("prod/db") {
+			t.Errorf("the export has %v", events)
+		}
+	}
+	b.open("/history?q=" + state("prod/db"))
+	wantOneState()
+
+	b.enter("[name=q]", "prod/db")
+	b.awaitCount("tbody tr", 3)
+	b.press(".choices", state("prod/db"))
+	wantOneState()
+	b.do(chromedp.Reload())
+	if got := b.value("[name=ref]"); got != state("prod/db") {
+		t.Errorf("after a reload, the state is %q", got)
+	}
+	b.enter("[name=ref]", "prod/db")
+	b.await("main", "State takes a whole address")
+}

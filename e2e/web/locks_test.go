@@ -122,7 +122,8 @@ func TestAHolderSaysStillWorkingAndAnAskerWithdraws(t *testing.T) {
 	b.press("dialog", "Withdraw request")
 	b.await(row(lock), "Ask to release")
 	b.awaitCount(".request", 0)
-	bo.Run("history").Want(0, "snoozed", "request denied", "she answered")
+	b.lacks(row(lock), "Waiting: bo")
+	bo.Run("history").Want(0, "snoozed", "request withdrawn", "she answered")
 	if !s.locked("prod/net") {
 		t.Error("the lock file is gone")
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,5 +84,54 @@ func TestEditsThatClashLoseNothing(t *testing.T) {
 	_, answer := s.Admin.REST("GET", "/v1/runbook/entries?origin=ORIGIN_TEAM", "")
 	if rig.Must(t, json.Unmarshal([]byte(answer), &left)); len(left.Entries) != 0 {
 		t.Errorf("the team still has entries: %s", answer)
+	}
+}
+
+func TestAClashOutlastsAReloadAndSaveAloneOverwritesNothing(t *testing.T) {
+	s := newScene(t)
+	b := signedIn(t, s.URL, s.Person("ana", "member"))
+	b.open("/runbook/entries/dependency-cycle/edit")
+	b.enter("[name=fix]", "Ana's fix.")
+	s.Admin.REST("PATCH", "/v1/runbook/entries/dependency-cycle", `{"fix": "Admin's fix.", "etag": "built-in"}`)
+	b.press("form", "Save")
+	b.await("form", "Not saved: admin changed this entry")
+	b.do(chromedp.Reload())
+	b.await("main", "unsaved draft", "Not saved: admin changed this entry", "Admin's fix.", "Replace admin's text with the form's in: The fix")
+	b.press("form", "Save")
+	b.awaitCount(".consent input:user-invalid", 1)
+	s.Admin.Run("runbook", "show", "dependency-cycle").Want(0, "Admin's fix.")
+
+	b.do(chromedp.KeyEvent(" "))
+	b.press("form", "Save")
+	b.await(".entry", "Ana's fix.")
+}
+
+func TestADraftIsOnlyForItsAuthorAndEndsAtSignOut(t *testing.T) {
+	s := newScene(t)
+	ana, bo := s.Person("ana", "member"), s.Person("bo", "member")
+	b := signedIn(t, s.URL, ana)
+	wantDraft := func(want string) {
+		t.Helper()
+		b.open("/runbook/new")
+		if got := b.value("[name=message]"); got != want {
+			t.Errorf("the draft is %q, want %q", got, want)
+		}
+		b.enter("[name=message]", "private")
+	}
+	wantDraft("")
+	session := s.WithToken("ana", eval[string](b, `localStorage["tfwho.session"]`))
+	session.REST("DELETE", "/v1/session", "")
+	b.open("/history")
+	b.await("main", "Your session has ended")
+	b.signIn(ana)
+	wantDraft("private")
+
+	b.signIn(bo)
+	wantDraft("")
+
+	b.press("header", "Sign out")
+	b.await("main", "Or paste a token")
+	if kept := eval[string](b, "JSON.stringify([localStorage, sessionStorage])"); strings.Contains(kept, "private") {
+		t.Errorf("after signing out, the browser keeps %s", kept)
 	}
 }

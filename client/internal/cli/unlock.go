@@ -36,6 +36,8 @@ func unlockCommand(s *session) *cobra.Command {
 			if willBeRefused || !s.yes {
 				request.SeenVerdict = lock.GetVerdict()
 			}
+			// A yes to asking must not release, should the verdict change while the question waits.
+			request.AskOnly = !s.yes && onlyAsks(lock)
 			if !willBeRefused {
 				if err := s.confirmOn(lock, unlockQuestion(lock)); err != nil {
 					return err
@@ -49,13 +51,20 @@ func unlockCommand(s *session) *cobra.Command {
 	return s.withYes(command)
 }
 
+// onlyAsks reports whether unlockQuestion offers a request, and not a release.
+func onlyAsks(lock *pb.Lock) bool {
+	return lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE || !plain.InUse(lock) && !slices.Contains(lock.GetActions(), pb.Action_ACTION_UNLOCK)
+}
+
 func unlockQuestion(lock *pb.Lock) string {
 	switch {
 	case lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE:
 		return "Its run is alive. Ask a second person to release the lock and kill the run?"
 	case plain.InUse(lock):
 		return "Its holder is connected. If it is alive, it will not notice, and will overwrite the next run's state. Override?"
-	case !slices.Contains(lock.GetActions(), pb.Action_ACTION_UNLOCK) && !slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE):
+	case onlyAsks(lock) && lock.GetRequest() != nil:
+		return "A request is open already. Add your reason to it, without approving it?"
+	case onlyAsks(lock):
 		return "Ask for approval to release this lock?"
 	case lock.GetVerdict() == pb.Verdict_VERDICT_DEAD || lock.GetVerdict() == pb.Verdict_VERDICT_ABANDONED:
 		return "Release this lock?"
@@ -67,12 +76,16 @@ func unlockQuestion(lock *pb.Lock) string {
 }
 
 func approveCommand(s *session) *cobra.Command {
-	return s.withYes(&cobra.Command{
+	request := &pb.ApproveUnlockRequest{}
+	command := &cobra.Command{
 		Use:   "approve [LOCK]",
 		Short: "Approve a lock's open request, which releases the lock",
 		Long:  "Approve a lock's open request, which releases the lock.\n\n" + lockOrHere + exitHelp,
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("request") && request.GetRequestId() == "" {
+				return errors.New("nothing was done: --request is empty\n\nGive the ID that tfwho locks shows, or leave the flag out.")
+			}
 			lock, err := s.findLock(command.Context(), args)
 			if err != nil {
 				return err
@@ -80,13 +93,22 @@ func approveCommand(s *session) *cobra.Command {
 			if lock.GetRequest() == nil && !s.yes {
 				return exit{exitRefused, fmt.Errorf("the lock has no open request\n\nIt may have been answered, or have lapsed. See: tfwho history %s", plain.LockRef(lock))}
 			}
-			if err := s.confirmOn(lock, "Approve the request, and release this lock?"); err != nil {
-				return err
+			request.Name = lock.GetName()
+			// With --yes nothing is shown, so only --request can say which request was read.
+			if request.GetRequestId() == "" && !s.yes {
+				request.RequestId = lock.GetRequest().GetId()
 			}
-			return s.reportRelease(s.locks().ApproveUnlock(command.Context(),
-				&pb.ApproveUnlockRequest{Name: lock.GetName(), RequestId: lock.GetRequest().GetId()}))
+			// The daemon words the refusal of a request that is closed, and no question need come first.
+			if request.GetRequestId() == lock.GetRequest().GetId() {
+				if err := s.confirmOn(lock, "Approve the request, and release this lock?"); err != nil {
+					return err
+				}
+			}
+			return s.reportRelease(s.locks().ApproveUnlock(command.Context(), request))
 		},
-	})
+	}
+	command.Flags().StringVar(&request.RequestId, "request", "", "the ID of the request that you read; another is not approved")
+	return s.withYes(command)
 }
 
 func denyCommand(s *session) *cobra.Command {
@@ -100,6 +122,13 @@ func denyCommand(s *session) *cobra.Command {
 			lock, err := s.findLock(command.Context(), args)
 			if err != nil {
 				return err
+			}
+			if slices.Contains(lock.GetActions(), pb.Action_ACTION_WITHDRAW) {
+				if _, err := s.locks().WithdrawUnlock(command.Context(), &pb.WithdrawUnlockRequest{Name: lock.GetName(), Reason: request.GetReason()}); err != nil {
+					return refusal(err)
+				}
+				fmt.Fprintf(s.out, "Withdrew your request. The lock on %s stays.\n", inert.Line(lock.GetState()))
+				return nil
 			}
 			request.Name, request.RequestId = lock.GetName(), lock.GetRequest().GetId()
 			if _, err := s.locks().DenyUnlock(command.Context(), request); err != nil {
@@ -147,7 +176,8 @@ func stopCommand(s *session) *cobra.Command {
 }
 
 func pingCommand(s *session) *cobra.Command {
-	return s.withYes(&cobra.Command{
+	var cancel bool
+	command := &cobra.Command{
 		Use:   "ping [LOCK]",
 		Short: "Say that a lock blocks you, so that its holder is asked",
 		Long:  "Say that a lock blocks you, so that its holder is asked.\n\n" + lockOrHere,
@@ -157,13 +187,22 @@ func pingCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if cancel {
+				if _, err := s.locks().StopWaiting(command.Context(), &pb.StopWaitingRequest{Name: lock.GetName()}); err != nil {
+					return refusal(err)
+				}
+				fmt.Fprintf(s.out, "You do not count as blocked by the lock on %s.\n", inert.Line(lock.GetState()))
+				return nil
+			}
 			if lock, err = s.locks().PingLock(command.Context(), &pb.PingLockRequest{Name: lock.GetName()}); err != nil {
 				return refusal(err)
 			}
 			s.screen().Pinged(lock)
 			return nil
 		},
-	})
+	}
+	command.Flags().BoolVar(&cancel, "cancel", false, "stop waiting for it")
+	return s.withYes(command)
 }
 
 // confirmOn shows a lock and asks about it.
@@ -188,11 +227,14 @@ func (s *session) reportRelease(lock *pb.Lock, err error) error {
 		}
 		return nil
 	}
+	if request := lock.GetRequest(); len(lock.GetLaterRequests()) > 0 {
+		fmt.Fprintf(s.out, "%s's request was open already: %s\nYour reason is shown with it.\n", inert.Line(request.GetPerson()), inert.Line(request.GetReason()))
+	}
 	approver := inert.Line(plain.Answerers(lock))
 	if slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE) {
 		approver = "You"
 	}
-	fmt.Fprintf(s.out, "The lock on %s is %s, and its release awaits approval.\n%s can give it with:\n\n  tfwho approve %s\n",
-		inert.Line(lock.GetState()), plain.Name(lock.GetVerdict()), approver, plain.LockRef(lock))
+	fmt.Fprintf(s.out, "The lock on %s is %s, and its release awaits approval.\n%s can give it with:\n\n  %s\n",
+		inert.Line(lock.GetState()), plain.Name(lock.GetVerdict()), approver, inert.Line(plain.ApproveCommand(lock)))
 	return exit{status: exitAttention}
 }

@@ -89,6 +89,7 @@ func (s Screen) circumstances(lock *pb.Lock) (notes []string) {
 		}
 		notes = append(notes, fmt.Sprintf("%s asked %s ago %s: %s", request.GetPerson(), s.ago(request.GetCreateTime()), wish, request.GetReason()))
 	}
+	notes = append(notes, s.otherRequests(lock)...)
 	if snooze := lock.GetSnooze(); snooze != nil {
 		notes = append(notes, fmt.Sprintf("%s said %s ago that they are still working.", snooze.GetPerson(), s.ago(snooze.GetCreateTime())))
 	}
@@ -117,7 +118,7 @@ func NextMove(lock *pb.Lock) string {
 	ref := plain.LockRef(lock)
 	switch {
 	case may(pb.Action_ACTION_APPROVE):
-		return "tfwho approve " + ref
+		return plain.ApproveCommand(lock)
 	case !may(pb.Action_ACTION_UNLOCK) && !may(pb.Action_ACTION_REQUEST):
 		return ""
 	case lock.GetVerdict() == pb.Verdict_VERDICT_UNKNOWN && lock.GetAwaitingRead() && !lock.GetStale():

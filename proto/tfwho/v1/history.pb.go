@@ -39,9 +39,9 @@ const (
 	EventKind_EVENT_KIND_VERDICT_CHANGED EventKind = 3
 	// A lock blocked someone. Routine.
 	EventKind_EVENT_KIND_BLOCKED EventKind = 4
-	// Someone opened a request.
+	// Someone asked for a release. If a request was open, requester is its person.
 	EventKind_EVENT_KIND_UNLOCK_REQUESTED EventKind = 5
-	// Someone denied or withdrew a request.
+	// Someone denied another person's request.
 	EventKind_EVENT_KIND_REQUEST_DENIED EventKind = 6
 	// A request expired, its lock went, or its run was heard from.
 	EventKind_EVENT_KIND_REQUEST_VOIDED EventKind = 7
@@ -79,6 +79,10 @@ const (
 	EventKind_EVENT_KIND_JOB_SIGNED_IN EventKind = 23
 	// Someone began a wrapped force-unlock, or it failed.
 	EventKind_EVENT_KIND_FORCE_UNLOCK EventKind = 24
+	// Someone withdrew their own request.
+	EventKind_EVENT_KIND_REQUEST_WITHDRAWN EventKind = 45
+	// Someone stopped waiting for a lock that is still held. Routine.
+	EventKind_EVENT_KIND_STOPPED_WAITING EventKind = 46
 )
 
 // Enum value maps for EventKind.
@@ -109,6 +113,8 @@ var (
 		22: "EVENT_KIND_BACKUP_TAKEN",
 		23: "EVENT_KIND_JOB_SIGNED_IN",
 		24: "EVENT_KIND_FORCE_UNLOCK",
+		45: "EVENT_KIND_REQUEST_WITHDRAWN",
+		46: "EVENT_KIND_STOPPED_WAITING",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":           0,
@@ -136,6 +142,8 @@ var (
 		"EVENT_KIND_BACKUP_TAKEN":          22,
 		"EVENT_KIND_JOB_SIGNED_IN":         23,
 		"EVENT_KIND_FORCE_UNLOCK":          24,
+		"EVENT_KIND_REQUEST_WITHDRAWN":     45,
+		"EVENT_KIND_STOPPED_WAITING":       46,
 	}
 )
 
@@ -398,7 +406,8 @@ type ListEventsRequest struct {
 	// Only events in which this person acted or had asked.
 	Person string `protobuf:"bytes,6,opt,name=person,proto3" json:"person,omitempty"`
 	// Only events whose state, Who, lock, reason or detail holds each of these
-	// words, in any letter case.
+	// words, in any letter case. A word that is a state's whole address finds the
+	// events of that state alone.
 	Query string `protobuf:"bytes,7,opt,name=query,proto3" json:"query,omitempty"`
 	// Only events at or after this time.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
@@ -591,7 +600,7 @@ const file_tfwho_v1_history_proto_rawDesc = "" +
 	"\bend_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"e\n" +
 	"\x12ListEventsResponse\x12'\n" +
 	"\x06events\x18\x01 \x03(\v2\x0f.tfwho.v1.EventR\x06events\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xe3\x05\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken*\xa5\x06\n" +
 	"\tEventKind\x12\x1a\n" +
 	"\x16EVENT_KIND_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15EVENT_KIND_LOCK_TAKEN\x10\x01\x12\x19\n" +
@@ -618,7 +627,9 @@ const file_tfwho_v1_history_proto_rawDesc = "" +
 	"\x17EVENT_KIND_HOLD_STARTED\x10\x15\x12\x1b\n" +
 	"\x17EVENT_KIND_BACKUP_TAKEN\x10\x16\x12\x1c\n" +
 	"\x18EVENT_KIND_JOB_SIGNED_IN\x10\x17\x12\x1b\n" +
-	"\x17EVENT_KIND_FORCE_UNLOCK\x10\x18*6\n" +
+	"\x17EVENT_KIND_FORCE_UNLOCK\x10\x18\x12 \n" +
+	"\x1cEVENT_KIND_REQUEST_WITHDRAWN\x10-\x12\x1e\n" +
+	"\x1aEVENT_KIND_STOPPED_WAITING\x10.*6\n" +
 	"\x03Via\x12\x13\n" +
 	"\x0fVIA_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aVIA_API\x10\x01\x12\r\n" +

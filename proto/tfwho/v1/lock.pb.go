@@ -22,6 +22,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// How a request closed without a release.
+type RequestOutcome int32
+
+const (
+	// Not known.
+	RequestOutcome_REQUEST_OUTCOME_UNSPECIFIED RequestOutcome = 0
+	// Someone else said no.
+	RequestOutcome_REQUEST_OUTCOME_DENIED RequestOutcome = 1
+	// The person who asked took it back.
+	RequestOutcome_REQUEST_OUTCOME_WITHDRAWN RequestOutcome = 2
+	// Its time ran out, or the facts that it rested on changed.
+	RequestOutcome_REQUEST_OUTCOME_VOIDED RequestOutcome = 3
+)
+
+// Enum value maps for RequestOutcome.
+var (
+	RequestOutcome_name = map[int32]string{
+		0: "REQUEST_OUTCOME_UNSPECIFIED",
+		1: "REQUEST_OUTCOME_DENIED",
+		2: "REQUEST_OUTCOME_WITHDRAWN",
+		3: "REQUEST_OUTCOME_VOIDED",
+	}
+	RequestOutcome_value = map[string]int32{
+		"REQUEST_OUTCOME_UNSPECIFIED": 0,
+		"REQUEST_OUTCOME_DENIED":      1,
+		"REQUEST_OUTCOME_WITHDRAWN":   2,
+		"REQUEST_OUTCOME_VOIDED":      3,
+	}
+)
+
+func (x RequestOutcome) Enum() *RequestOutcome {
+	p := new(RequestOutcome)
+	*p = x
+	return p
+}
+
+func (x RequestOutcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RequestOutcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_tfwho_v1_lock_proto_enumTypes[0].Descriptor()
+}
+
+func (RequestOutcome) Type() protoreflect.EnumType {
+	return &file_tfwho_v1_lock_proto_enumTypes[0]
+}
+
+func (x RequestOutcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RequestOutcome.Descriptor instead.
+func (RequestOutcome) EnumDescriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{0}
+}
+
 // Whether the run behind a lock is alive. Silence and age never prove death.
 type Verdict int32
 
@@ -80,11 +137,11 @@ func (x Verdict) String() string {
 }
 
 func (Verdict) Descriptor() protoreflect.EnumDescriptor {
-	return file_tfwho_v1_lock_proto_enumTypes[0].Descriptor()
+	return file_tfwho_v1_lock_proto_enumTypes[1].Descriptor()
 }
 
 func (Verdict) Type() protoreflect.EnumType {
-	return &file_tfwho_v1_lock_proto_enumTypes[0]
+	return &file_tfwho_v1_lock_proto_enumTypes[1]
 }
 
 func (x Verdict) Number() protoreflect.EnumNumber {
@@ -93,7 +150,7 @@ func (x Verdict) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Verdict.Descriptor instead.
 func (Verdict) EnumDescriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{0}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{1}
 }
 
 // Something that a person can do about a lock.
@@ -114,27 +171,35 @@ const (
 	Action_ACTION_STOP Action = 5
 	// Say that its run is still wanted.
 	Action_ACTION_SNOOZE Action = 6
+	// Withdraw one's own request, open or later.
+	Action_ACTION_WITHDRAW Action = 45
+	// Stop counting as blocked by it.
+	Action_ACTION_STOP_WAITING Action = 46
 )
 
 // Enum value maps for Action.
 var (
 	Action_name = map[int32]string{
-		0: "ACTION_UNSPECIFIED",
-		1: "ACTION_UNLOCK",
-		2: "ACTION_REQUEST",
-		3: "ACTION_APPROVE",
-		4: "ACTION_DENY",
-		5: "ACTION_STOP",
-		6: "ACTION_SNOOZE",
+		0:  "ACTION_UNSPECIFIED",
+		1:  "ACTION_UNLOCK",
+		2:  "ACTION_REQUEST",
+		3:  "ACTION_APPROVE",
+		4:  "ACTION_DENY",
+		5:  "ACTION_STOP",
+		6:  "ACTION_SNOOZE",
+		45: "ACTION_WITHDRAW",
+		46: "ACTION_STOP_WAITING",
 	}
 	Action_value = map[string]int32{
-		"ACTION_UNSPECIFIED": 0,
-		"ACTION_UNLOCK":      1,
-		"ACTION_REQUEST":     2,
-		"ACTION_APPROVE":     3,
-		"ACTION_DENY":        4,
-		"ACTION_STOP":        5,
-		"ACTION_SNOOZE":      6,
+		"ACTION_UNSPECIFIED":  0,
+		"ACTION_UNLOCK":       1,
+		"ACTION_REQUEST":      2,
+		"ACTION_APPROVE":      3,
+		"ACTION_DENY":         4,
+		"ACTION_STOP":         5,
+		"ACTION_SNOOZE":       6,
+		"ACTION_WITHDRAW":     45,
+		"ACTION_STOP_WAITING": 46,
 	}
 )
 
@@ -149,11 +214,11 @@ func (x Action) String() string {
 }
 
 func (Action) Descriptor() protoreflect.EnumDescriptor {
-	return file_tfwho_v1_lock_proto_enumTypes[1].Descriptor()
+	return file_tfwho_v1_lock_proto_enumTypes[2].Descriptor()
 }
 
 func (Action) Type() protoreflect.EnumType {
-	return &file_tfwho_v1_lock_proto_enumTypes[1]
+	return &file_tfwho_v1_lock_proto_enumTypes[2]
 }
 
 func (x Action) Number() protoreflect.EnumNumber {
@@ -162,7 +227,7 @@ func (x Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action.Descriptor instead.
 func (Action) EnumDescriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{1}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{2}
 }
 
 // Who can be the second person for a request.
@@ -206,11 +271,11 @@ func (x Answerers) String() string {
 }
 
 func (Answerers) Descriptor() protoreflect.EnumDescriptor {
-	return file_tfwho_v1_lock_proto_enumTypes[2].Descriptor()
+	return file_tfwho_v1_lock_proto_enumTypes[3].Descriptor()
 }
 
 func (Answerers) Type() protoreflect.EnumType {
-	return &file_tfwho_v1_lock_proto_enumTypes[2]
+	return &file_tfwho_v1_lock_proto_enumTypes[3]
 }
 
 func (x Answerers) Number() protoreflect.EnumNumber {
@@ -219,7 +284,7 @@ func (x Answerers) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Answerers.Descriptor instead.
 func (Answerers) EnumDescriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{2}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{3}
 }
 
 // One taking of a state's lock. The next holder's lock is another Lock.
@@ -287,9 +352,16 @@ type Lock struct {
 	// Who can approve its open request, apart from the person who asked.
 	Answerers Answerers `protobuf:"varint,29,opt,name=answerers,proto3,enum=tfwho.v1.Answerers" json:"answerers,omitempty"`
 	// Why tfwho can never release it, and what to do instead. Usually empty.
-	Unreleasable  string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Unreleasable string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
+	// Requests that were made while one was open, earliest first: at most 10, and
+	// one for each person. An answer to the open request answers these too. If it
+	// is withdrawn or lapses, the first of these takes its place.
+	LaterRequests []*UnlockRequest `protobuf:"bytes,45,rep,name=later_requests,json=laterRequests,proto3" json:"later_requests,omitempty"`
+	// Each person's latest request that closed without a release, earliest first.
+	// The last 20 are kept.
+	ClosedRequests []*ClosedRequest `protobuf:"bytes,46,rep,name=closed_requests,json=closedRequests,proto3" json:"closed_requests,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Lock) Reset() {
@@ -532,6 +604,20 @@ func (x *Lock) GetUnreleasable() string {
 	return ""
 }
 
+func (x *Lock) GetLaterRequests() []*UnlockRequest {
+	if x != nil {
+		return x.LaterRequests
+	}
+	return nil
+}
+
+func (x *Lock) GetClosedRequests() []*ClosedRequest {
+	if x != nil {
+		return x.ClosedRequests
+	}
+	return nil
+}
+
 // A lock that keeps every run off a state on purpose.
 type Hold struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -687,20 +773,105 @@ func (x *UnlockRequest) GetOverride() bool {
 	return false
 }
 
+// A request that closed without a release.
+type ClosedRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The request.
+	Request *UnlockRequest `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	// How it closed.
+	Outcome RequestOutcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=tfwho.v1.RequestOutcome" json:"outcome,omitempty"`
+	// The person who denied or withdrew it.
+	Person string `protobuf:"bytes,3,opt,name=person,proto3" json:"person,omitempty"`
+	// Their reason, or the daemon's for voiding it.
+	Reason string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// When it closed.
+	CloseTime     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=close_time,json=closeTime,proto3" json:"close_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClosedRequest) Reset() {
+	*x = ClosedRequest{}
+	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClosedRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClosedRequest) ProtoMessage() {}
+
+func (x *ClosedRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClosedRequest.ProtoReflect.Descriptor instead.
+func (*ClosedRequest) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ClosedRequest) GetRequest() *UnlockRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *ClosedRequest) GetOutcome() RequestOutcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return RequestOutcome_REQUEST_OUTCOME_UNSPECIFIED
+}
+
+func (x *ClosedRequest) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *ClosedRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ClosedRequest) GetCloseTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CloseTime
+	}
+	return nil
+}
+
 // Someone whom a lock has blocked.
 type Waiter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The person.
 	Person string `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
 	// Since when.
-	SinceTime     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since_time,json=sinceTime,proto3" json:"since_time,omitempty"`
+	SinceTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since_time,json=sinceTime,proto3" json:"since_time,omitempty"`
+	// They count as waiting only because they asked for its release, so a
+	// withdrawal ends their wait.
+	OnlyAsked     bool `protobuf:"varint,3,opt,name=only_asked,json=onlyAsked,proto3" json:"only_asked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Waiter) Reset() {
 	*x = Waiter{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -712,7 +883,7 @@ func (x *Waiter) String() string {
 func (*Waiter) ProtoMessage() {}
 
 func (x *Waiter) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -725,7 +896,7 @@ func (x *Waiter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiter.ProtoReflect.Descriptor instead.
 func (*Waiter) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Waiter) GetPerson() string {
@@ -740,6 +911,13 @@ func (x *Waiter) GetSinceTime() *timestamppb.Timestamp {
 		return x.SinceTime
 	}
 	return nil
+}
+
+func (x *Waiter) GetOnlyAsked() bool {
+	if x != nil {
+		return x.OnlyAsked
+	}
+	return false
 }
 
 // A holder's word that they are still working.
@@ -757,7 +935,7 @@ type Snooze struct {
 
 func (x *Snooze) Reset() {
 	*x = Snooze{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +947,7 @@ func (x *Snooze) String() string {
 func (*Snooze) ProtoMessage() {}
 
 func (x *Snooze) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +960,7 @@ func (x *Snooze) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snooze.ProtoReflect.Descriptor instead.
 func (*Snooze) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{4}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Snooze) GetPerson() string {
@@ -833,7 +1011,7 @@ type LockEnd struct {
 
 func (x *LockEnd) Reset() {
 	*x = LockEnd{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -845,7 +1023,7 @@ func (x *LockEnd) String() string {
 func (*LockEnd) ProtoMessage() {}
 
 func (x *LockEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -858,7 +1036,7 @@ func (x *LockEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LockEnd.ProtoReflect.Descriptor instead.
 func (*LockEnd) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{5}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LockEnd) GetTime() *timestamppb.Timestamp {
@@ -944,7 +1122,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -956,7 +1134,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -969,7 +1147,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{6}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Source) GetName() string {
@@ -1011,7 +1189,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\x9e\b\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xa0\t\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1044,7 +1222,9 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\x12\x1c\n" +
 	"\tconnected\x18\x1c \x01(\bR\tconnected\x121\n" +
 	"\tanswerers\x18\x1d \x01(\x0e2\x13.tfwho.v1.AnswerersR\tanswerers\x12\"\n" +
-	"\funreleasable\x18\x1e \x01(\tR\funreleasable\"s\n" +
+	"\funreleasable\x18\x1e \x01(\tR\funreleasable\x12>\n" +
+	"\x0elater_requests\x18- \x03(\v2\x17.tfwho.v1.UnlockRequestR\rlaterRequests\x12@\n" +
+	"\x0fclosed_requests\x18. \x03(\v2\x17.tfwho.v1.ClosedRequestR\x0eclosedRequests\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
@@ -1058,11 +1238,20 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"createTime\x12;\n" +
 	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x12\x1a\n" +
-	"\boverride\x18\x06 \x01(\bR\boverride\"[\n" +
+	"\boverride\x18\x06 \x01(\bR\boverride\"\xe1\x01\n" +
+	"\rClosedRequest\x121\n" +
+	"\arequest\x18\x01 \x01(\v2\x17.tfwho.v1.UnlockRequestR\arequest\x122\n" +
+	"\aoutcome\x18\x02 \x01(\x0e2\x18.tfwho.v1.RequestOutcomeR\aoutcome\x12\x16\n" +
+	"\x06person\x18\x03 \x01(\tR\x06person\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x129\n" +
+	"\n" +
+	"close_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\tcloseTime\"z\n" +
 	"\x06Waiter\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x129\n" +
 	"\n" +
-	"since_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\"\x9a\x01\n" +
+	"since_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tsinceTime\x12\x1d\n" +
+	"\n" +
+	"only_asked\x18\x03 \x01(\bR\tonlyAsked\"\x9a\x01\n" +
 	"\x06Snooze\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12;\n" +
 	"\vcreate_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
@@ -1084,7 +1273,12 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x127\n" +
 	"\tread_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12\x1b\n" +
-	"\tread_only\x18\x05 \x01(\bR\breadOnly*\xb0\x01\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly*\x88\x01\n" +
+	"\x0eRequestOutcome\x12\x1f\n" +
+	"\x1bREQUEST_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16REQUEST_OUTCOME_DENIED\x10\x01\x12\x1d\n" +
+	"\x19REQUEST_OUTCOME_WITHDRAWN\x10\x02\x12\x1a\n" +
+	"\x16REQUEST_OUTCOME_VOIDED\x10\x03*\xb0\x01\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rVERDICT_ALIVE\x10\x01\x12\x15\n" +
@@ -1093,7 +1287,7 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x0eVERDICT_SILENT\x10\x04\x12\x13\n" +
 	"\x0fVERDICT_UNKNOWN\x10\x05\x12\x10\n" +
 	"\fVERDICT_HELD\x10\x06\x12\x15\n" +
-	"\x11VERDICT_ABANDONED\x10\a*\x90\x01\n" +
+	"\x11VERDICT_ABANDONED\x10\a*\xbe\x01\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rACTION_UNLOCK\x10\x01\x12\x12\n" +
@@ -1101,7 +1295,9 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x0eACTION_APPROVE\x10\x03\x12\x0f\n" +
 	"\vACTION_DENY\x10\x04\x12\x0f\n" +
 	"\vACTION_STOP\x10\x05\x12\x11\n" +
-	"\rACTION_SNOOZE\x10\x06*x\n" +
+	"\rACTION_SNOOZE\x10\x06\x12\x13\n" +
+	"\x0fACTION_WITHDRAW\x10-\x12\x17\n" +
+	"\x13ACTION_STOP_WAITING\x10.*x\n" +
 	"\tAnswerers\x12\x19\n" +
 	"\x15ANSWERERS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ANSWERERS_APPROVERS\x10\x01\x12 \n" +
@@ -1120,49 +1316,56 @@ func file_tfwho_v1_lock_proto_rawDescGZIP() []byte {
 	return file_tfwho_v1_lock_proto_rawDescData
 }
 
-var file_tfwho_v1_lock_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_tfwho_v1_lock_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_tfwho_v1_lock_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_tfwho_v1_lock_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_tfwho_v1_lock_proto_goTypes = []any{
-	(Verdict)(0),                  // 0: tfwho.v1.Verdict
-	(Action)(0),                   // 1: tfwho.v1.Action
-	(Answerers)(0),                // 2: tfwho.v1.Answerers
-	(*Lock)(nil),                  // 3: tfwho.v1.Lock
-	(*Hold)(nil),                  // 4: tfwho.v1.Hold
-	(*UnlockRequest)(nil),         // 5: tfwho.v1.UnlockRequest
-	(*Waiter)(nil),                // 6: tfwho.v1.Waiter
-	(*Snooze)(nil),                // 7: tfwho.v1.Snooze
-	(*LockEnd)(nil),               // 8: tfwho.v1.LockEnd
-	(*Source)(nil),                // 9: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*Run)(nil),                   // 11: tfwho.v1.Run
+	(RequestOutcome)(0),           // 0: tfwho.v1.RequestOutcome
+	(Verdict)(0),                  // 1: tfwho.v1.Verdict
+	(Action)(0),                   // 2: tfwho.v1.Action
+	(Answerers)(0),                // 3: tfwho.v1.Answerers
+	(*Lock)(nil),                  // 4: tfwho.v1.Lock
+	(*Hold)(nil),                  // 5: tfwho.v1.Hold
+	(*UnlockRequest)(nil),         // 6: tfwho.v1.UnlockRequest
+	(*ClosedRequest)(nil),         // 7: tfwho.v1.ClosedRequest
+	(*Waiter)(nil),                // 8: tfwho.v1.Waiter
+	(*Snooze)(nil),                // 9: tfwho.v1.Snooze
+	(*LockEnd)(nil),               // 10: tfwho.v1.LockEnd
+	(*Source)(nil),                // 11: tfwho.v1.Source
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*Run)(nil),                   // 13: tfwho.v1.Run
 }
 var file_tfwho_v1_lock_proto_depIdxs = []int32{
-	0,  // 0: tfwho.v1.Lock.verdict:type_name -> tfwho.v1.Verdict
-	10, // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
-	10, // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
-	10, // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
-	11, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
-	10, // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
-	5,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
-	6,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
-	7,  // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
-	1,  // 9: tfwho.v1.Lock.actions:type_name -> tfwho.v1.Action
-	8,  // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
-	4,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
-	2,  // 12: tfwho.v1.Lock.answerers:type_name -> tfwho.v1.Answerers
-	10, // 13: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 14: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
-	10, // 15: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 16: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
-	10, // 17: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
-	10, // 18: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 19: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
-	10, // 20: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	1,  // 0: tfwho.v1.Lock.verdict:type_name -> tfwho.v1.Verdict
+	12, // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
+	12, // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
+	12, // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
+	13, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
+	12, // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
+	6,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
+	8,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
+	9,  // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
+	2,  // 9: tfwho.v1.Lock.actions:type_name -> tfwho.v1.Action
+	10, // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
+	5,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
+	3,  // 12: tfwho.v1.Lock.answerers:type_name -> tfwho.v1.Answerers
+	6,  // 13: tfwho.v1.Lock.later_requests:type_name -> tfwho.v1.UnlockRequest
+	7,  // 14: tfwho.v1.Lock.closed_requests:type_name -> tfwho.v1.ClosedRequest
+	12, // 15: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 16: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
+	12, // 17: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
+	6,  // 18: tfwho.v1.ClosedRequest.request:type_name -> tfwho.v1.UnlockRequest
+	0,  // 19: tfwho.v1.ClosedRequest.outcome:type_name -> tfwho.v1.RequestOutcome
+	12, // 20: tfwho.v1.ClosedRequest.close_time:type_name -> google.protobuf.Timestamp
+	12, // 21: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
+	12, // 22: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
+	12, // 23: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 24: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
+	12, // 25: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_proto_init() }
@@ -1176,8 +1379,8 @@ func file_tfwho_v1_lock_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_proto_rawDesc), len(file_tfwho_v1_lock_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   7,
+			NumEnums:      4,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

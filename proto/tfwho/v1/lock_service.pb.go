@@ -350,7 +350,9 @@ type UnlockLockRequest struct {
 	Override bool `protobuf:"varint,3,opt,name=override,proto3" json:"override,omitempty"`
 	// If set, the verdict that the caller saw. The call is refused if the lock
 	// now has another one that is not DEAD.
-	SeenVerdict   Verdict `protobuf:"varint,4,opt,name=seen_verdict,json=seenVerdict,proto3,enum=tfwho.v1.Verdict" json:"seen_verdict,omitempty"`
+	SeenVerdict Verdict `protobuf:"varint,4,opt,name=seen_verdict,json=seenVerdict,proto3,enum=tfwho.v1.Verdict" json:"seen_verdict,omitempty"`
+	// Make a request and release nothing, even if the caller could do so alone.
+	AskOnly       bool `protobuf:"varint,45,opt,name=ask_only,json=askOnly,proto3" json:"ask_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,12 +415,21 @@ func (x *UnlockLockRequest) GetSeenVerdict() Verdict {
 	return Verdict_VERDICT_UNSPECIFIED
 }
 
+func (x *UnlockLockRequest) GetAskOnly() bool {
+	if x != nil {
+		return x.AskOnly
+	}
+	return false
+}
+
 // Approves a request.
 type ApproveUnlockRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The lock's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// If set, the ID of the request that the caller saw. Another is not approved.
+	// The ID of the request that the caller read. Another is not approved. It can
+	// be left out unless the lock had an earlier request, which the caller may have
+	// read instead.
 	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -532,6 +543,61 @@ func (x *DenyUnlockRequest) GetReason() string {
 	return ""
 }
 
+// Withdraws a request.
+type WithdrawUnlockRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lock's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Why, for the history. At most 1000 characters.
+	Reason        string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WithdrawUnlockRequest) Reset() {
+	*x = WithdrawUnlockRequest{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WithdrawUnlockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WithdrawUnlockRequest) ProtoMessage() {}
+
+func (x *WithdrawUnlockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WithdrawUnlockRequest.ProtoReflect.Descriptor instead.
+func (*WithdrawUnlockRequest) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *WithdrawUnlockRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *WithdrawUnlockRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // Asks that a lock's run be stopped.
 type StopLockRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -548,7 +614,7 @@ type StopLockRequest struct {
 
 func (x *StopLockRequest) Reset() {
 	*x = StopLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -560,7 +626,7 @@ func (x *StopLockRequest) String() string {
 func (*StopLockRequest) ProtoMessage() {}
 
 func (x *StopLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -573,7 +639,7 @@ func (x *StopLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopLockRequest.ProtoReflect.Descriptor instead.
 func (*StopLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{8}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StopLockRequest) GetName() string {
@@ -608,7 +674,7 @@ type PingLockRequest struct {
 
 func (x *PingLockRequest) Reset() {
 	*x = PingLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +686,7 @@ func (x *PingLockRequest) String() string {
 func (*PingLockRequest) ProtoMessage() {}
 
 func (x *PingLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,10 +699,56 @@ func (x *PingLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PingLockRequest.ProtoReflect.Descriptor instead.
 func (*PingLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{9}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PingLockRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// Names a lock that the caller has stopped waiting for.
+type StopWaitingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The lock's name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopWaitingRequest) Reset() {
+	*x = StopWaitingRequest{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopWaitingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopWaitingRequest) ProtoMessage() {}
+
+func (x *StopWaitingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopWaitingRequest.ProtoReflect.Descriptor instead.
+func (*StopWaitingRequest) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *StopWaitingRequest) GetName() string {
 	if x != nil {
 		return x.Name
 	}
@@ -656,7 +768,7 @@ type SnoozeLockRequest struct {
 
 func (x *SnoozeLockRequest) Reset() {
 	*x = SnoozeLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -668,7 +780,7 @@ func (x *SnoozeLockRequest) String() string {
 func (*SnoozeLockRequest) ProtoMessage() {}
 
 func (x *SnoozeLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -681,7 +793,7 @@ func (x *SnoozeLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnoozeLockRequest.ProtoReflect.Descriptor instead.
 func (*SnoozeLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{10}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SnoozeLockRequest) GetName() string {
@@ -713,7 +825,7 @@ type HoldStateRequest struct {
 
 func (x *HoldStateRequest) Reset() {
 	*x = HoldStateRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +837,7 @@ func (x *HoldStateRequest) String() string {
 func (*HoldStateRequest) ProtoMessage() {}
 
 func (x *HoldStateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +850,7 @@ func (x *HoldStateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoldStateRequest.ProtoReflect.Descriptor instead.
 func (*HoldStateRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{11}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *HoldStateRequest) GetState() string {
@@ -773,7 +885,7 @@ type ReportLookRequest struct {
 
 func (x *ReportLookRequest) Reset() {
 	*x = ReportLookRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +897,7 @@ func (x *ReportLookRequest) String() string {
 func (*ReportLookRequest) ProtoMessage() {}
 
 func (x *ReportLookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +910,7 @@ func (x *ReportLookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportLookRequest.ProtoReflect.Descriptor instead.
 func (*ReportLookRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{12}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReportLookRequest) GetLook() *Look {
@@ -819,7 +931,7 @@ type ReportLookResponse struct {
 
 func (x *ReportLookResponse) Reset() {
 	*x = ReportLookResponse{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +943,7 @@ func (x *ReportLookResponse) String() string {
 func (*ReportLookResponse) ProtoMessage() {}
 
 func (x *ReportLookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +956,7 @@ func (x *ReportLookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportLookResponse.ProtoReflect.Descriptor instead.
 func (*ReportLookResponse) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{13}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReportLookResponse) GetLocks() []*Lock {
@@ -870,7 +982,7 @@ type ReportForceUnlockRequest struct {
 
 func (x *ReportForceUnlockRequest) Reset() {
 	*x = ReportForceUnlockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +994,7 @@ func (x *ReportForceUnlockRequest) String() string {
 func (*ReportForceUnlockRequest) ProtoMessage() {}
 
 func (x *ReportForceUnlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1007,7 @@ func (x *ReportForceUnlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportForceUnlockRequest.ProtoReflect.Descriptor instead.
 func (*ReportForceUnlockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{14}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReportForceUnlockRequest) GetName() string {
@@ -932,7 +1044,7 @@ type ReportForceUnlockResponse struct {
 
 func (x *ReportForceUnlockResponse) Reset() {
 	*x = ReportForceUnlockResponse{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1056,7 @@ func (x *ReportForceUnlockResponse) String() string {
 func (*ReportForceUnlockResponse) ProtoMessage() {}
 
 func (x *ReportForceUnlockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1069,7 @@ func (x *ReportForceUnlockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportForceUnlockResponse.ProtoReflect.Descriptor instead.
 func (*ReportForceUnlockResponse) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{15}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReportForceUnlockResponse) GetLock() *Lock {
@@ -998,13 +1110,14 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\tunwatched\x18\x03 \x01(\bR\tunwatched\x12.\n" +
 	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"C\n" +
 	"\x0eGetLockRequest\x121\n" +
-	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"\xbc\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"\xd7\x01\n" +
 	"\x11UnlockLockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12\"\n" +
 	"\x06reason\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\xe8\aR\x06reason\x12\x1a\n" +
 	"\boverride\x18\x03 \x01(\bR\boverride\x124\n" +
-	"\fseen_verdict\x18\x04 \x01(\x0e2\x11.tfwho.v1.VerdictR\vseenVerdict\"q\n" +
+	"\fseen_verdict\x18\x04 \x01(\x0e2\x11.tfwho.v1.VerdictR\vseenVerdict\x12\x19\n" +
+	"\bask_only\x18- \x01(\bR\aaskOnly\"q\n" +
 	"\x14ApproveUnlockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12&\n" +
 	"\n" +
@@ -1013,12 +1126,17 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12&\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\trequestId\x12 \n" +
-	"\x06reason\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\x06reason\"z\n" +
+	"\x06reason\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\x06reason\"l\n" +
+	"\x15WithdrawUnlockRequest\x121\n" +
+	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12 \n" +
+	"\x06reason\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\x06reason\"z\n" +
 	"\x0fStopLockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12\x12\n" +
 	"\x04kill\x18\x02 \x01(\bR\x04kill\x12 \n" +
 	"\x06reason\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\x06reason\"D\n" +
 	"\x0fPingLockRequest\x121\n" +
+	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"G\n" +
+	"\x12StopWaitingRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"\x8d\x01\n" +
 	"\x11SnoozeLockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12E\n" +
@@ -1039,7 +1157,8 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\x05ended\x18\x03 \x01(\bR\x05ended\"\\\n" +
 	"\x19ReportForceUnlockResponse\x12\"\n" +
 	"\x04lock\x18\x01 \x01(\v2\x0e.tfwho.v1.LockR\x04lock\x12\x1b\n" +
-	"\theld_back\x18\x02 \x01(\bR\bheldBack2\xa2\t\n" +
+	"\theld_back\x18\x02 \x01(\bR\bheldBack2\xf5\n" +
+	"\n" +
 	"\vLockService\x12W\n" +
 	"\tListLocks\x12\x1a.tfwho.v1.ListLocksRequest\x1a\x1b.tfwho.v1.ListLocksResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/locks\x12b\n" +
 	"\n" +
@@ -1049,9 +1168,11 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"UnlockLock\x12\x1b.tfwho.v1.UnlockLockRequest\x1a\x0e.tfwho.v1.Lock\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/{name=locks/*}:unlock\x12f\n" +
 	"\rApproveUnlock\x12\x1e.tfwho.v1.ApproveUnlockRequest\x1a\x0e.tfwho.v1.Lock\"%\x82\xd3\xe4\x93\x02\x1f:\x01*\"\x1a/v1/{name=locks/*}:approve\x12]\n" +
 	"\n" +
-	"DenyUnlock\x12\x1b.tfwho.v1.DenyUnlockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:deny\x12Y\n" +
+	"DenyUnlock\x12\x1b.tfwho.v1.DenyUnlockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:deny\x12i\n" +
+	"\x0eWithdrawUnlock\x12\x1f.tfwho.v1.WithdrawUnlockRequest\x1a\x0e.tfwho.v1.Lock\"&\x82\xd3\xe4\x93\x02 :\x01*\"\x1b/v1/{name=locks/*}:withdraw\x12Y\n" +
 	"\bStopLock\x12\x19.tfwho.v1.StopLockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:stop\x12Y\n" +
-	"\bPingLock\x12\x19.tfwho.v1.PingLockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:ping\x12_\n" +
+	"\bPingLock\x12\x19.tfwho.v1.PingLockRequest\x1a\x0e.tfwho.v1.Lock\"\"\x82\xd3\xe4\x93\x02\x1c:\x01*\"\x17/v1/{name=locks/*}:ping\x12f\n" +
+	"\vStopWaiting\x12\x1c.tfwho.v1.StopWaitingRequest\x1a\x0e.tfwho.v1.Lock\")\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/{name=locks/*}:stopWaiting\x12_\n" +
 	"\n" +
 	"SnoozeLock\x12\x1b.tfwho.v1.SnoozeLockRequest\x1a\x0e.tfwho.v1.Lock\"$\x82\xd3\xe4\x93\x02\x1e:\x01*\"\x19/v1/{name=locks/*}:snooze\x12R\n" +
 	"\tHoldState\x12\x1a.tfwho.v1.HoldStateRequest\x1a\x0e.tfwho.v1.Lock\"\x19\x82\xd3\xe4\x93\x02\x13:\x01*\"\x0e/v1/locks:hold\x12b\n" +
@@ -1071,7 +1192,7 @@ func file_tfwho_v1_lock_service_proto_rawDescGZIP() []byte {
 	return file_tfwho_v1_lock_service_proto_rawDescData
 }
 
-var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_tfwho_v1_lock_service_proto_goTypes = []any{
 	(*ListLocksRequest)(nil),          // 0: tfwho.v1.ListLocksRequest
 	(*ListLocksResponse)(nil),         // 1: tfwho.v1.ListLocksResponse
@@ -1081,61 +1202,67 @@ var file_tfwho_v1_lock_service_proto_goTypes = []any{
 	(*UnlockLockRequest)(nil),         // 5: tfwho.v1.UnlockLockRequest
 	(*ApproveUnlockRequest)(nil),      // 6: tfwho.v1.ApproveUnlockRequest
 	(*DenyUnlockRequest)(nil),         // 7: tfwho.v1.DenyUnlockRequest
-	(*StopLockRequest)(nil),           // 8: tfwho.v1.StopLockRequest
-	(*PingLockRequest)(nil),           // 9: tfwho.v1.PingLockRequest
-	(*SnoozeLockRequest)(nil),         // 10: tfwho.v1.SnoozeLockRequest
-	(*HoldStateRequest)(nil),          // 11: tfwho.v1.HoldStateRequest
-	(*ReportLookRequest)(nil),         // 12: tfwho.v1.ReportLookRequest
-	(*ReportLookResponse)(nil),        // 13: tfwho.v1.ReportLookResponse
-	(*ReportForceUnlockRequest)(nil),  // 14: tfwho.v1.ReportForceUnlockRequest
-	(*ReportForceUnlockResponse)(nil), // 15: tfwho.v1.ReportForceUnlockResponse
-	(*Store)(nil),                     // 16: tfwho.v1.Store
-	(*Lock)(nil),                      // 17: tfwho.v1.Lock
-	(*Source)(nil),                    // 18: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
-	(Verdict)(0),                      // 20: tfwho.v1.Verdict
-	(*durationpb.Duration)(nil),       // 21: google.protobuf.Duration
-	(*Look)(nil),                      // 22: tfwho.v1.Look
+	(*WithdrawUnlockRequest)(nil),     // 8: tfwho.v1.WithdrawUnlockRequest
+	(*StopLockRequest)(nil),           // 9: tfwho.v1.StopLockRequest
+	(*PingLockRequest)(nil),           // 10: tfwho.v1.PingLockRequest
+	(*StopWaitingRequest)(nil),        // 11: tfwho.v1.StopWaitingRequest
+	(*SnoozeLockRequest)(nil),         // 12: tfwho.v1.SnoozeLockRequest
+	(*HoldStateRequest)(nil),          // 13: tfwho.v1.HoldStateRequest
+	(*ReportLookRequest)(nil),         // 14: tfwho.v1.ReportLookRequest
+	(*ReportLookResponse)(nil),        // 15: tfwho.v1.ReportLookResponse
+	(*ReportForceUnlockRequest)(nil),  // 16: tfwho.v1.ReportForceUnlockRequest
+	(*ReportForceUnlockResponse)(nil), // 17: tfwho.v1.ReportForceUnlockResponse
+	(*Store)(nil),                     // 18: tfwho.v1.Store
+	(*Lock)(nil),                      // 19: tfwho.v1.Lock
+	(*Source)(nil),                    // 20: tfwho.v1.Source
+	(*timestamppb.Timestamp)(nil),     // 21: google.protobuf.Timestamp
+	(Verdict)(0),                      // 22: tfwho.v1.Verdict
+	(*durationpb.Duration)(nil),       // 23: google.protobuf.Duration
+	(*Look)(nil),                      // 24: tfwho.v1.Look
 }
 var file_tfwho_v1_lock_service_proto_depIdxs = []int32{
-	16, // 0: tfwho.v1.ListLocksRequest.stores:type_name -> tfwho.v1.Store
-	17, // 1: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
-	18, // 2: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
-	17, // 3: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
-	18, // 4: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
-	19, // 5: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
-	20, // 6: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
-	21, // 7: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
-	21, // 8: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
-	22, // 9: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
-	17, // 10: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
-	17, // 11: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
+	18, // 0: tfwho.v1.ListLocksRequest.stores:type_name -> tfwho.v1.Store
+	19, // 1: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
+	20, // 2: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
+	19, // 3: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
+	20, // 4: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
+	21, // 5: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
+	22, // 6: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
+	23, // 7: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
+	23, // 8: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
+	24, // 9: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
+	19, // 10: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
+	19, // 11: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
 	0,  // 12: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
 	2,  // 13: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
 	4,  // 14: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
 	5,  // 15: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
 	6,  // 16: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
 	7,  // 17: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
-	8,  // 18: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
-	9,  // 19: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
-	10, // 20: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
-	11, // 21: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
-	12, // 22: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
-	14, // 23: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
-	1,  // 24: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
-	3,  // 25: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
-	17, // 26: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
-	17, // 27: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
-	17, // 28: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
-	17, // 29: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
-	17, // 30: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
-	17, // 31: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
-	17, // 32: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
-	17, // 33: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
-	13, // 34: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
-	15, // 35: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
-	24, // [24:36] is the sub-list for method output_type
-	12, // [12:24] is the sub-list for method input_type
+	8,  // 18: tfwho.v1.LockService.WithdrawUnlock:input_type -> tfwho.v1.WithdrawUnlockRequest
+	9,  // 19: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
+	10, // 20: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
+	11, // 21: tfwho.v1.LockService.StopWaiting:input_type -> tfwho.v1.StopWaitingRequest
+	12, // 22: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
+	13, // 23: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
+	14, // 24: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
+	16, // 25: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
+	1,  // 26: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
+	3,  // 27: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
+	19, // 28: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
+	19, // 29: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
+	19, // 30: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
+	19, // 31: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
+	19, // 32: tfwho.v1.LockService.WithdrawUnlock:output_type -> tfwho.v1.Lock
+	19, // 33: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
+	19, // 34: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
+	19, // 35: tfwho.v1.LockService.StopWaiting:output_type -> tfwho.v1.Lock
+	19, // 36: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
+	19, // 37: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
+	15, // 38: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
+	17, // 39: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
+	26, // [26:40] is the sub-list for method output_type
+	12, // [12:26] is the sub-list for method input_type
 	12, // [12:12] is the sub-list for extension type_name
 	12, // [12:12] is the sub-list for extension extendee
 	0,  // [0:12] is the sub-list for field type_name
@@ -1155,7 +1282,7 @@ func file_tfwho_v1_lock_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_service_proto_rawDesc), len(file_tfwho_v1_lock_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,8 +25,10 @@ const (
 	LockService_UnlockLock_FullMethodName        = "/tfwho.v1.LockService/UnlockLock"
 	LockService_ApproveUnlock_FullMethodName     = "/tfwho.v1.LockService/ApproveUnlock"
 	LockService_DenyUnlock_FullMethodName        = "/tfwho.v1.LockService/DenyUnlock"
+	LockService_WithdrawUnlock_FullMethodName    = "/tfwho.v1.LockService/WithdrawUnlock"
 	LockService_StopLock_FullMethodName          = "/tfwho.v1.LockService/StopLock"
 	LockService_PingLock_FullMethodName          = "/tfwho.v1.LockService/PingLock"
+	LockService_StopWaiting_FullMethodName       = "/tfwho.v1.LockService/StopWaiting"
 	LockService_SnoozeLock_FullMethodName        = "/tfwho.v1.LockService/SnoozeLock"
 	LockService_HoldState_FullMethodName         = "/tfwho.v1.LockService/HoldState"
 	LockService_ReportLook_FullMethodName        = "/tfwho.v1.LockService/ReportLook"
@@ -49,17 +51,24 @@ type LockServiceClient interface {
 	WatchLocks(ctx context.Context, in *WatchLocksRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchLocksResponse], error)
 	// Returns one lock, held or gone.
 	GetLock(ctx context.Context, in *GetLockRequest, opts ...grpc.CallOption) (*Lock, error)
-	// Releases a lock if the caller may, else opens a request. The lock that is
-	// returned has its end set in the first case and its request in the second.
+	// Releases a lock if the caller may do so alone, else makes a request. The lock
+	// that is returned has its end set in the first case and its request in the
+	// second. It never counts as an approval: if a request is open already, the
+	// caller's joins the lock's later_requests.
 	UnlockLock(ctx context.Context, in *UnlockLockRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Approves a lock's open request, which releases the lock.
 	ApproveUnlock(ctx context.Context, in *ApproveUnlockRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Denies a lock's open request, or withdraws the caller's own.
 	DenyUnlock(ctx context.Context, in *DenyUnlockRequest, opts ...grpc.CallOption) (*Lock, error)
+	// Withdraws the caller's own request, and never closes anyone else's.
+	WithdrawUnlock(ctx context.Context, in *WithdrawUnlockRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Stops the run behind a lock. An interrupted run unlocks by itself.
 	StopLock(ctx context.Context, in *StopLockRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Counts the caller as blocked by a lock, so that its holder is asked.
 	PingLock(ctx context.Context, in *PingLockRequest, opts ...grpc.CallOption) (*Lock, error)
+	// Stops counting the caller as blocked by a lock. It is refused while they
+	// have a request on the lock, or a run in line for it.
+	StopWaiting(ctx context.Context, in *StopWaitingRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Records the owner's word that they are still working.
 	SnoozeLock(ctx context.Context, in *SnoozeLockRequest, opts ...grpc.CallOption) (*Lock, error)
 	// Takes a free state's real lock, which blocks unwrapped runs too, until the
@@ -152,6 +161,16 @@ func (c *lockServiceClient) DenyUnlock(ctx context.Context, in *DenyUnlockReques
 	return out, nil
 }
 
+func (c *lockServiceClient) WithdrawUnlock(ctx context.Context, in *WithdrawUnlockRequest, opts ...grpc.CallOption) (*Lock, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Lock)
+	err := c.cc.Invoke(ctx, LockService_WithdrawUnlock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *lockServiceClient) StopLock(ctx context.Context, in *StopLockRequest, opts ...grpc.CallOption) (*Lock, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Lock)
@@ -166,6 +185,16 @@ func (c *lockServiceClient) PingLock(ctx context.Context, in *PingLockRequest, o
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Lock)
 	err := c.cc.Invoke(ctx, LockService_PingLock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *lockServiceClient) StopWaiting(ctx context.Context, in *StopWaitingRequest, opts ...grpc.CallOption) (*Lock, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Lock)
+	err := c.cc.Invoke(ctx, LockService_StopWaiting_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -228,17 +257,24 @@ type LockServiceServer interface {
 	WatchLocks(*WatchLocksRequest, grpc.ServerStreamingServer[WatchLocksResponse]) error
 	// Returns one lock, held or gone.
 	GetLock(context.Context, *GetLockRequest) (*Lock, error)
-	// Releases a lock if the caller may, else opens a request. The lock that is
-	// returned has its end set in the first case and its request in the second.
+	// Releases a lock if the caller may do so alone, else makes a request. The lock
+	// that is returned has its end set in the first case and its request in the
+	// second. It never counts as an approval: if a request is open already, the
+	// caller's joins the lock's later_requests.
 	UnlockLock(context.Context, *UnlockLockRequest) (*Lock, error)
 	// Approves a lock's open request, which releases the lock.
 	ApproveUnlock(context.Context, *ApproveUnlockRequest) (*Lock, error)
 	// Denies a lock's open request, or withdraws the caller's own.
 	DenyUnlock(context.Context, *DenyUnlockRequest) (*Lock, error)
+	// Withdraws the caller's own request, and never closes anyone else's.
+	WithdrawUnlock(context.Context, *WithdrawUnlockRequest) (*Lock, error)
 	// Stops the run behind a lock. An interrupted run unlocks by itself.
 	StopLock(context.Context, *StopLockRequest) (*Lock, error)
 	// Counts the caller as blocked by a lock, so that its holder is asked.
 	PingLock(context.Context, *PingLockRequest) (*Lock, error)
+	// Stops counting the caller as blocked by a lock. It is refused while they
+	// have a request on the lock, or a run in line for it.
+	StopWaiting(context.Context, *StopWaitingRequest) (*Lock, error)
 	// Records the owner's word that they are still working.
 	SnoozeLock(context.Context, *SnoozeLockRequest) (*Lock, error)
 	// Takes a free state's real lock, which blocks unwrapped runs too, until the
@@ -280,11 +316,17 @@ func (UnimplementedLockServiceServer) ApproveUnlock(context.Context, *ApproveUnl
 func (UnimplementedLockServiceServer) DenyUnlock(context.Context, *DenyUnlockRequest) (*Lock, error) {
 	return nil, status.Error(codes.Unimplemented, "method DenyUnlock not implemented")
 }
+func (UnimplementedLockServiceServer) WithdrawUnlock(context.Context, *WithdrawUnlockRequest) (*Lock, error) {
+	return nil, status.Error(codes.Unimplemented, "method WithdrawUnlock not implemented")
+}
 func (UnimplementedLockServiceServer) StopLock(context.Context, *StopLockRequest) (*Lock, error) {
 	return nil, status.Error(codes.Unimplemented, "method StopLock not implemented")
 }
 func (UnimplementedLockServiceServer) PingLock(context.Context, *PingLockRequest) (*Lock, error) {
 	return nil, status.Error(codes.Unimplemented, "method PingLock not implemented")
+}
+func (UnimplementedLockServiceServer) StopWaiting(context.Context, *StopWaitingRequest) (*Lock, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopWaiting not implemented")
 }
 func (UnimplementedLockServiceServer) SnoozeLock(context.Context, *SnoozeLockRequest) (*Lock, error) {
 	return nil, status.Error(codes.Unimplemented, "method SnoozeLock not implemented")
@@ -420,6 +462,24 @@ func _LockService_DenyUnlock_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _LockService_WithdrawUnlock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(WithdrawUnlockRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LockServiceServer).WithdrawUnlock(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LockService_WithdrawUnlock_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LockServiceServer).WithdrawUnlock(ctx, req.(*WithdrawUnlockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _LockService_StopLock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(StopLockRequest)
 	if err := dec(in); err != nil {
@@ -452,6 +512,24 @@ func _LockService_PingLock_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LockServiceServer).PingLock(ctx, req.(*PingLockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _LockService_StopWaiting_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopWaitingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LockServiceServer).StopWaiting(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: LockService_StopWaiting_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LockServiceServer).StopWaiting(ctx, req.(*StopWaitingRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -556,12 +634,20 @@ var LockService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _LockService_DenyUnlock_Handler,
 		},
 		{
+			MethodName: "WithdrawUnlock",
+			Handler:    _LockService_WithdrawUnlock_Handler,
+		},
+		{
 			MethodName: "StopLock",
 			Handler:    _LockService_StopLock_Handler,
 		},
 		{
 			MethodName: "PingLock",
 			Handler:    _LockService_PingLock_Handler,
+		},
+		{
+			MethodName: "StopWaiting",
+			Handler:    _LockService_StopWaiting_Handler,
 		},
 		{
 			MethodName: "SnoozeLock",

@@ -42,9 +42,12 @@ func (s historyService) ListEvents(_ context.Context, request *pb.ListEventsRequ
 			return nil, paging.BadToken()
 		}
 	}
-	filter := filterOf(request)
 	response := &pb.ListEventsResponse{}
 	err = s.store.View(func(tx *store.Tx) error {
+		filter, err := filterOf(request).narrowed(tx)
+		if err != nil {
+			return err
+		}
 		after, until, err := filter.span(tx)
 		if err != nil {
 			return err

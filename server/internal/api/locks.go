@@ -25,6 +25,8 @@ func Locks(keeper *custody.Keeper, people *auth.Directory) Service {
 			pb.LockService_UnlockLock_FullMethodName:        auth.ReadLocks,
 			pb.LockService_ApproveUnlock_FullMethodName:     auth.ReadLocks,
 			pb.LockService_DenyUnlock_FullMethodName:        auth.ReadLocks,
+			pb.LockService_WithdrawUnlock_FullMethodName:    auth.ReadLocks,
+			pb.LockService_StopWaiting_FullMethodName:       auth.ReadLocks,
 			pb.LockService_StopLock_FullMethodName:          auth.ReadLocks,
 			pb.LockService_PingLock_FullMethodName:          auth.ReadLocks,
 			pb.LockService_ReportLook_FullMethodName:        auth.ReadLocks,
@@ -62,6 +64,14 @@ func (s lockService) ApproveUnlock(ctx context.Context, request *pb.ApproveUnloc
 
 func (s lockService) DenyUnlock(ctx context.Context, request *pb.DenyUnlockRequest) (*pb.Lock, error) {
 	return s.keeper.Deny(ctx, auth.From(ctx), request)
+}
+
+func (s lockService) WithdrawUnlock(ctx context.Context, request *pb.WithdrawUnlockRequest) (*pb.Lock, error) {
+	return s.keeper.Withdraw(ctx, auth.From(ctx), request)
+}
+
+func (s lockService) StopWaiting(ctx context.Context, request *pb.StopWaitingRequest) (*pb.Lock, error) {
+	return s.keeper.StopWaiting(ctx, auth.From(ctx), request)
 }
 
 func (s lockService) StopLock(ctx context.Context, request *pb.StopLockRequest) (*pb.Lock, error) {

@@ -53,7 +53,7 @@ func (c *Courier) survey(now time.Time) *scene {
 		}
 	}
 	for _, event := range c.recent.events {
-		if event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_DENIED {
+		if ping.ClosesRequest(event) {
 			s.denials[event.GetLock()] = event
 		}
 	}
@@ -135,15 +135,28 @@ func (s *scene) notice(message ping.Message) notify.Notice {
 	notice := notify.Notice{Topic: message.Topic}
 	for _, item := range message.Items {
 		if lock, found := s.lock(item.Lock); found {
-			notice.Cards = append(notice.Cards, s.card(message, lock))
+			notice.Cards = append(notice.Cards, s.card(message, item, lock))
 		}
 	}
 	slices.SortStableFunc(notice.Cards, ping.MostPressingFirst)
 	return notice
 }
 
-func (s *scene) card(message ping.Message, lock *pb.Lock) notify.Card {
-	card := notify.Card{Lock: lock, Denial: s.denials[lock.GetName()]}
+// closing returns the end of a request that a card should tell: the one that its
+// message was sent for, else the lock's latest, unless another request is open.
+func (s *scene) closing(item ping.Item, lock *pb.Lock) *pb.Event {
+	if item.Event != 0 {
+		if i := slices.IndexFunc(s.recent.events, func(event *pb.Event) bool { return event.GetSequence() == item.Event }); i >= 0 {
+			return s.recent.events[i]
+		}
+	} else if lock.GetRequest() == nil {
+		return s.denials[lock.GetName()]
+	}
+	return nil
+}
+
+func (s *scene) card(message ping.Message, item ping.Item, lock *pb.Lock) notify.Card {
+	card := notify.Card{Lock: lock, Denial: s.closing(item, lock)}
 	if lock.GetEnd() != nil || message.IsNews() {
 		return card
 	}

@@ -16,7 +16,7 @@ import (
 
 const defaultSnooze = time.Hour
 
-// Unlock releases a lock if the caller may, else opens a request.
+// Unlock releases a lock if the caller may do so alone, else makes a request.
 func (k *Keeper) Unlock(ctx context.Context, caller auth.Caller, request *pb.UnlockLockRequest) (*pb.Lock, error) {
 	reason := strings.TrimSpace(request.GetReason())
 	if reason == "" {
@@ -24,9 +24,13 @@ func (k *Keeper) Unlock(ctx context.Context, caller auth.Caller, request *pb.Unl
 	}
 	return k.act(ctx, action{caller: caller, verb: "unlock", lock: request.GetName(), reason: reason, mayRelease: true,
 		decide: func(d decision) (bool, error) {
-			step, err := d.Unlock(d.person, request.GetOverride(), request.GetSeenVerdict())
+			wish := d.Unlock
+			if request.GetAskOnly() {
+				wish = d.Request
+			}
+			step, err := wish(d.person, request.GetOverride(), request.GetSeenVerdict())
 			if step == release.Ask || step == release.AskOverride {
-				d.ledger.Ask(request.GetName(), d.by, reason, step == release.AskOverride, d.now)
+				err = d.ledger.Ask(request.GetName(), d.by, reason, step == release.AskOverride, d.now)
 			}
 			return step == release.Release, err
 		}})
@@ -45,6 +49,18 @@ func (k *Keeper) Deny(ctx context.Context, caller auth.Caller, request *pb.DenyU
 			err := d.Deny(d.person, request.GetRequestId())
 			if err == nil {
 				d.ledger.Deny(request.GetName(), d.by, request.GetReason(), d.now)
+			}
+			return false, err
+		}})
+}
+
+// Withdraw closes the caller's own request.
+func (k *Keeper) Withdraw(ctx context.Context, caller auth.Caller, request *pb.WithdrawUnlockRequest) (*pb.Lock, error) {
+	return k.act(ctx, action{caller: caller, verb: "withdraw", lock: request.GetName(), reason: request.GetReason(),
+		decide: func(d decision) (bool, error) {
+			err := d.Withdraw(d.person)
+			if err == nil {
+				d.ledger.Withdraw(request.GetName(), d.by, request.GetReason(), d.now)
 			}
 			return false, err
 		}})
@@ -69,9 +85,17 @@ func (k *Keeper) Stop(ctx context.Context, caller auth.Caller, request *pb.StopL
 // Ping counts the caller as blocked by a lock.
 func (k *Keeper) Ping(ctx context.Context, caller auth.Caller, request *pb.PingLockRequest) (*pb.Lock, error) {
 	return k.act(ctx, action{caller: caller, verb: "ping", lock: request.GetName(),
+		decide: func(d decision) (bool, error) { return false, d.ledger.Ping(request.GetName(), d.by, d.now) }})
+}
+
+// StopWaiting stops counting the caller as blocked by a lock.
+func (k *Keeper) StopWaiting(ctx context.Context, caller auth.Caller, request *pb.StopWaitingRequest) (*pb.Lock, error) {
+	return k.act(ctx, action{caller: caller, verb: "stop waiting", lock: request.GetName(),
 		decide: func(d decision) (bool, error) {
-			d.ledger.Ping(request.GetName(), d.by, d.now)
-			return false, nil
+			if err := d.StopWaiting(d.person); err != nil {
+				return false, err
+			}
+			return false, d.ledger.StopWaiting(request.GetName(), d.by, d.now)
 		}})
 }
 

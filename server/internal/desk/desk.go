@@ -81,12 +81,16 @@ func (d *Desk) act(ctx context.Context, from notify.Account, click notify.Click)
 	case pb.Action_ACTION_UNLOCK:
 		return d.Keeper.Unlock(ctx, caller, unlock)
 	case pb.Action_ACTION_REQUEST:
-		unlock.Reason = click.Reason
+		unlock.Reason, unlock.AskOnly = click.Reason, true
 		return d.Keeper.Unlock(ctx, caller, unlock)
 	case pb.Action_ACTION_APPROVE:
 		return d.Keeper.Approve(ctx, caller, &pb.ApproveUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
 	case pb.Action_ACTION_DENY:
 		return d.Keeper.Deny(ctx, caller, &pb.DenyUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
+	case pb.Action_ACTION_WITHDRAW:
+		return d.Keeper.Withdraw(ctx, caller, &pb.WithdrawUnlockRequest{Name: click.Lock})
+	case pb.Action_ACTION_STOP_WAITING:
+		return d.Keeper.StopWaiting(ctx, caller, &pb.StopWaitingRequest{Name: click.Lock})
 	case pb.Action_ACTION_STOP:
 		return d.Keeper.Stop(ctx, caller, &pb.StopLockRequest{Name: click.Lock})
 	case pb.Action_ACTION_SNOOZE:

@@ -13,47 +13,10 @@ import (
 // The methods here record what package release has allowed; they check no
 // rights. Each takes the name of a lock that View has just returned.
 
-// RequestLife is how long a request stays open.
-const RequestLife = 2 * time.Hour
-
 // Actor is who acted. Its zero value is the daemon. Its JSON names are stored format.
 type Actor struct {
 	Person string `json:"person,omitempty"`
 	Via    pb.Via `json:"via,omitempty"`
-}
-
-// Ask opens a request, unless one is open that serves as well.
-func (l *Ledger) Ask(name string, by Actor, reason string, override bool, now time.Time) {
-	k := l.lockNamed(name)
-	if k.request != nil && (k.request.GetOverride() || !override) {
-		l.addWaiter(k, by, now)
-		return
-	}
-	l.voidRequest(k, "An override takes its place.", now)
-	k.request = &pb.UnlockRequest{
-		Id: l.randomName(), Person: by.Person, Reason: reason, Override: override,
-		CreateTime: timestamppb.New(now), ExpireTime: timestamppb.New(now.Add(RequestLife)),
-	}
-	detail := ""
-	if override {
-		detail = "An override: the run is alive, and will be killed."
-	}
-	l.record(k, pb.EventKind_EVENT_KIND_UNLOCK_REQUESTED, by, reason, detail, now)
-	l.addWaiter(k, by, now)
-}
-
-// Deny closes the open request.
-func (l *Ledger) Deny(name string, by Actor, reason string, now time.Time) {
-	k := l.lockNamed(name)
-	l.record(k, pb.EventKind_EVENT_KIND_REQUEST_DENIED, by, reason, "", now)
-	k.request = nil
-}
-
-func (l *Ledger) voidRequest(k *lock, why string, now time.Time) {
-	if k.request != nil {
-		l.record(k, pb.EventKind_EVENT_KIND_REQUEST_VOIDED, Actor{}, "", why, now)
-		k.request = nil
-	}
 }
 
 // Stop tells the run that the lock's verdict rests on to end.
@@ -72,9 +35,6 @@ func (l *Ledger) Stop(name string, by Actor, kill bool, reason string, now time.
 	r.stops++
 	l.record(k, pb.EventKind_EVENT_KIND_RUN_STOPPED, by, reason, r.Person+"'s run is to be "+verb+".", now)
 }
-
-// Ping counts the person as blocked by the lock.
-func (l *Ledger) Ping(name string, by Actor, now time.Time) { l.addWaiter(l.lockNamed(name), by, now) }
 
 // Snooze records the owner's word that they are still working.
 func (l *Ledger) Snooze(name string, by Actor, span time.Duration, now time.Time) {

@@ -67,6 +67,9 @@ type lock struct {
 	snooze      *pb.Snooze
 	releasing   *attempt
 	forcing     *forcing
+	// laterRequests wait behind the open request, and closedRequests are past.
+	laterRequests  []*pb.UnlockRequest
+	closedRequests []*pb.ClosedRequest
 	// lookMoment is the moment of the latest look at its machine. It is not stored.
 	lookMoment uint64
 	// tried says that tfwho has sent a delete for it, whatever came of that.

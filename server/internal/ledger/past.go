@@ -71,7 +71,7 @@ func (l *Ledger) vanished(k *lock, now time.Time) {
 
 func (l *Ledger) end(k *lock, end *pb.LockEnd, now time.Time) {
 	if end.GetReleased() {
-		k.request = nil
+		k.request, k.laterRequests = nil, nil
 	}
 	l.voidRequest(k, "The lock has gone.", now)
 	end.Time = timestamppb.New(now)

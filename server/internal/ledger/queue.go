@@ -4,14 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 const (
-	maxWaiters = 50
 	// turnLasts is how long a run has to start. A suspended one must not hold up the rest.
 	turnLasts = 5 * time.Second
 	// blindPatience is how long a lock that cannot be read still holds up the line.
@@ -85,7 +82,7 @@ func (l *Ledger) noteWaiter(r *run, before verdict.Run, now time.Time) {
 	}
 	for _, k := range l.locks {
 		if verdict.Blocks(k.Lock, r.Run) && k.BoundRun != r.Info.GetId() && (r.Queued() || !ownsAfterWaiting(k, r, now)) {
-			l.addWaiter(k, Actor{Person: r.Person, Via: pb.Via_VIA_API}, now)
+			l.addWaiter(k, Actor{Person: r.Person, Via: pb.Via_VIA_API}, false, now)
 		}
 	}
 }
@@ -93,12 +90,4 @@ func (l *Ledger) noteWaiter(r *run, before verdict.Run, now time.Time) {
 // ownsAfterWaiting reports whether a run that was blocked may have got the lock since.
 func ownsAfterWaiting(k *lock, r *run, now time.Time) bool {
 	return r.Running() && r.Status.GetPhase() != pb.Phase_PHASE_FINISHING && k.BoundRun == "" && verdict.MayOwn(k.Lock, r.Run, now)
-}
-
-func (l *Ledger) addWaiter(k *lock, by Actor, now time.Time) {
-	if len(k.waiters) >= maxWaiters || slices.ContainsFunc(k.waiters, func(w *pb.Waiter) bool { return w.GetPerson() == by.Person }) {
-		return
-	}
-	k.waiters = append(slices.Clip(k.waiters), &pb.Waiter{Person: by.Person, SinceTime: timestamppb.New(now)})
-	l.record(k, pb.EventKind_EVENT_KIND_BLOCKED, by, "", "", now)
 }

@@ -41,6 +41,9 @@ type lockRecord struct {
 	LookedBy    []string                `json:"lookedBy,omitempty"`
 	EngineSeen  bool                    `json:"engineSeen,omitempty"`
 	Forcing     *forcing                `json:"forcing,omitempty"`
+
+	LaterRequests  []wire[*pb.UnlockRequest] `json:"laterRequests,omitempty"`
+	ClosedRequests []wire[*pb.ClosedRequest] `json:"closedRequests,omitempty"`
 }
 
 type runRecord struct {
@@ -75,6 +78,7 @@ func (l *Ledger) Record() Record {
 			Taken: k.taken, Preexisting: k.preexisting, Verdict: k.verdict, VerdictTime: k.verdictTime,
 			Request: wireOf(k.request), Waiters: wireEach(k.waiters), Snooze: wireOf(k.snooze), Releasing: k.releasing, Tried: k.tried,
 			Looks: k.Looks, LookedBy: k.LookedBy, EngineSeen: k.EngineSeen, Forcing: k.forcing,
+			LaterRequests: wireEach(k.laterRequests), ClosedRequests: wireEach(k.closedRequests),
 		})
 	}
 	for _, r := range l.runs {
@@ -115,6 +119,7 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 			name: stored.Name, taken: stored.Taken, forcing: stored.Forcing, preexisting: stored.Preexisting,
 			verdict: stored.Verdict, verdictTime: stored.VerdictTime, request: stored.Request.message,
 			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, tried: stored.Tried,
+			laterRequests: unwireEach(stored.LaterRequests), closedRequests: unwireEach(stored.ClosedRequests),
 		}
 		k.setParts(stored.Parts)
 		l.locks = append(l.locks, k)

@@ -30,10 +30,9 @@ func (l *Ledger) Settle(now time.Time) {
 				l.voidRequest(k, "The evidence that its run has ended no longer stands.", now)
 			}
 		}
+		l.lapseRequests(k, now)
 		switch request := k.request; {
 		case request == nil || k.releasing != nil:
-		case !now.Before(request.GetExpireTime().AsTime()):
-			l.voidRequest(k, "Nobody answered in time.", now)
 		case !request.GetOverride() && l.heardSince(k, request.GetCreateTime().AsTime(), now):
 			l.voidRequest(k, "A run that may own the lock was heard from.", now)
 		case !request.GetOverride() && finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil:

@@ -60,6 +60,7 @@ func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock 
 		CreateTime: stamp(k.Info.Created), TakeTime: stamp(k.taken), VerdictTime: stamp(k.verdictTime),
 		Verdict: finding.Verdict, Evidence: finding.Evidence(), Bound: finding.Bound, AwaitingRead: finding.AwaitingRead,
 		Stale: l.stale(k), Preexisting: k.preexisting, Request: k.request, Waiters: k.waiters, Snooze: k.snooze,
+		LaterRequests: k.laterRequests, ClosedRequests: k.closedRequests,
 	}
 	for _, part := range k.parts {
 		view.Unreleasable = cmp.Or(view.Unreleasable, part.Unreleasable)

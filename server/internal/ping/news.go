@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -27,7 +28,13 @@ type News struct {
 
 // IsNews reports whether an event can lead to a call.
 func IsNews(event *pb.Event) bool {
-	return IsFreeing(event) || event.GetKind() == pb.EventKind_EVENT_KIND_LOCK_LOST || event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_DENIED
+	return IsFreeing(event) || event.GetKind() == pb.EventKind_EVENT_KIND_LOCK_LOST || ClosesRequest(event)
+}
+
+// ClosesRequest reports whether an event says that a request ended without a release.
+func ClosesRequest(event *pb.Event) bool {
+	kind := event.GetKind()
+	return kind == pb.EventKind_EVENT_KIND_REQUEST_DENIED || kind == pb.EventKind_EVENT_KIND_REQUEST_WITHDRAWN || kind == pb.EventKind_EVENT_KIND_REQUEST_VOIDED
 }
 
 // IsFreeing reports whether an event says that a lock went.
@@ -49,9 +56,13 @@ func (n News) Calls(userOf func(person string) string, now time.Time) []Call {
 		call(notify.TopicLost, n.Holder, 0)
 	}
 	switch {
-	case n.Event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_DENIED:
-		if end == nil && n.Lock.GetRequest() == nil && n.Event.GetRequester() != n.Event.GetPerson() {
-			call(notify.TopicDenied, userOf(n.Event.GetRequester()), n.Event.GetSequence())
+	case ClosesRequest(n.Event):
+		topic, asker := notify.TopicDenied, n.Event.GetRequester()
+		if n.Event.GetKind() == pb.EventKind_EVENT_KIND_REQUEST_VOIDED {
+			topic = notify.TopicLapsed
+		}
+		if end == nil && !plain.HasAsked(n.Lock, asker) && asker != n.Event.GetPerson() {
+			call(topic, userOf(asker), n.Event.GetSequence())
 		}
 	case end.GetLost():
 		// Those who wait are not told that it is free: its run still writes.

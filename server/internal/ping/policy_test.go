@@ -141,7 +141,8 @@ func TestWhoHearsTheNews(t *testing.T) {
 		{"no longer watched", News{}, &pb.LockEnd{Unwatched: true}, ""},
 		{"lost under a live run", News{Holder: "U", Channel: "C"}, &pb.LockEnd{Lost: true}, "lost:U lost:C"},
 		{"denied", News{Event: denial("ana")}, nil, "denied:RAJ"},
-		{"withdrawn", News{Event: denial("raj")}, nil, ""},
+		{"withdrawn", News{Event: &pb.Event{Kind: pb.EventKind_EVENT_KIND_REQUEST_WITHDRAWN, Person: "raj", Requester: "raj"}}, nil, ""},
+		{"voided", News{Event: &pb.Event{Kind: pb.EventKind_EVENT_KIND_REQUEST_VOIDED, Requester: "raj"}}, nil, "lapsed:RAJ"},
 		{"denied, but gone since", News{Event: denial("ana")}, &pb.LockEnd{}, ""},
 	} {
 		test.news.Lock = &pb.Lock{End: test.end, Verdict: alive, Waiters: []*pb.Waiter{{Person: "raj"}, {Person: "kim"}}}

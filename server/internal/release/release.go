@@ -56,7 +56,7 @@ type Case struct {
 type Step int
 
 const (
-	// Ask opens a request, unless a fitting one is open.
+	// Ask makes a request.
 	Ask Step = iota + 1
 	// AskOverride opens a request to release a live or connected lock.
 	AskOverride
@@ -64,7 +64,8 @@ const (
 	Release
 )
 
-// Unlock decides what a person's wish to release the lock leads to.
+// Unlock decides what a person's wish to release the lock leads to. It never
+// counts as an approval, since they may not have read the open request.
 func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
 	if err := c.writable(person); err != nil {
 		return 0, err
@@ -83,8 +84,7 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 			plain.Name(seen), plain.Name(verdict), c.evidence())
 	case verdict == pb.Verdict_VERDICT_ALIVE:
 		return AskOverride, nil
-	case c.mayReleaseAlone(person), c.needsOverride() && c.Rules.Approvals == Solo,
-		c.Lock.GetRequest().GetPerson() != person.Name && c.vouches(person) && c.Approve(person, "") == nil:
+	case c.mayReleaseAlone(person), c.needsOverride() && c.Rules.Approvals == Solo:
 		return Release, nil
 	case c.needsOverride():
 		return AskOverride, nil
@@ -92,9 +92,9 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 	return Ask, nil
 }
 
-// Approve returns nil if the person's approval releases the lock. requestID,
-// if set, is the request that they saw.
-func (c Case) Approve(person auth.Person, requestID string) error {
+// mayApprove returns nil if the person can be the second one for the open
+// request, and requestID, if set, is its ID.
+func (c Case) mayApprove(person auth.Person, requestID string) error {
 	if err := c.writable(person); err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 		return nil
 	case request.GetPerson() == person.Name && !c.mayAnswerOwn(person):
 		return fault.New(pb.ErrorReason_ERROR_REASON_OWN_REQUEST,
-			"lock not released: you cannot approve your own request\n\nAsk a second person to run: tfwho approve %s", c.ref())
+			"lock not released: you cannot approve your own request\n\nAsk a second person to run: %s", plain.ApproveCommand(c.Lock))
 	case !c.Requester.Has(auth.ActOnLocks), overrides && !c.Requester.Has(auth.Administer):
 		return notAllowed(request.GetPerson()+" no longer has the right to ask for this", "Deny the request, and have someone open a new one.")
 	case person.Approves(c.Lock.GetState()):
@@ -143,7 +143,7 @@ func (c Case) Deny(person auth.Person, requestID string) error {
 		return err
 	}
 	if c.Lock.GetRequest().GetPerson() != person.Name && !c.owns(person) && !person.Approves(c.Lock.GetState()) {
-		return notAllowed("only the lock's owner, an approver or the person who asked can deny a request", "Tell one of them.")
+		return notAllowed("only the lock's owner, an approver or the person who asked can deny a request", c.insteadOfDenying(person))
 	}
 	return nil
 }
@@ -233,8 +233,10 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 	}
 	offer(pb.Action_ACTION_UNLOCK, releasable && c.mayReleaseAlone(person))
 	offer(pb.Action_ACTION_REQUEST, releasable && !c.mayReleaseAlone(person) && !requested)
-	offer(pb.Action_ACTION_APPROVE, requested && c.Approve(person, "") == nil)
+	offer(pb.Action_ACTION_APPROVE, requested && c.mayApprove(person, "") == nil)
 	offer(pb.Action_ACTION_DENY, requested && c.Deny(person, "") == nil)
+	offer(pb.Action_ACTION_WITHDRAW, c.Withdraw(person) == nil)
+	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.StopWaiting(person) == nil)
 	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.Stop(person) == nil)
 	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.Snooze(person) == nil)
 	return actions

@@ -73,7 +73,14 @@ UNKNOWN   standard  -         approver  unlock   ask
 UNKNOWN   standard  -         admin     unlock   ask
 UNKNOWN   standard  -         approver  approve  NO_REQUEST
 UNKNOWN   standard  member    approver  approve  allowed
-UNKNOWN   standard  member    approver  unlock   release
+UNKNOWN   standard  member    approver  unlock   ask
+UNKNOWN   standard  member    owner     unlock   ask
+DEAD      standard  member    approver  unlock   release
+DEAD      standard  -         owner     request  ask
+HELD      standard  -         owner     request  ask
+ALIVE     standard  -         owner     request  LOCK_ALIVE
+UNKNOWN   standard  member    member    withdraw allowed
+UNKNOWN   standard  member    approver  withdraw NO_REQUEST
 UNKNOWN   standard  member    member    approve  OWN_REQUEST
 UNKNOWN   standard  member    elsewhere approve  NOT_ALLOWED
 UNKNOWN   standard  viewer    approver  approve  NOT_ALLOWED
@@ -148,6 +155,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		switch words[4] {
 		case "unlock", "override":
 			step, err = c.Unlock(person, words[4] == "override", pb.Verdict_VERDICT_UNSPECIFIED)
+		case "request":
+			step, err = c.Request(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+		case "withdraw":
+			err = c.Withdraw(person)
 		case "approve":
 			err = c.Approve(person, "")
 		case "deny":
@@ -180,6 +191,19 @@ func TestADecisionIsAboutWhatThePersonSaw(t *testing.T) {
 	}
 	if err := caseOf("UNKNOWN", "standard", "member").Approve(personNamed("approver"), "earlier"); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_NO_REQUEST {
 		t.Errorf("another request: got %v", err)
+	}
+}
+
+func TestAnApprovalNamesItsRequestIfAnotherMayHaveBeenRead(t *testing.T) {
+	for closedBy, allowed := range map[string]bool{"member": false, "admin": false, "": false, "approver": true} {
+		c := caseOf("UNKNOWN", "standard", "member")
+		c.Lock.ClosedRequests = []*pb.ClosedRequest{{Person: closedBy}}
+		if err := c.Approve(personNamed("approver"), ""); (err == nil) != allowed {
+			t.Errorf("the earlier one was closed by %q: got %v", closedBy, err)
+		}
+		if err := c.Approve(personNamed("approver"), "open"); err != nil {
+			t.Errorf("named: got %v", err)
+		}
 	}
 }
 

@@ -58,6 +58,9 @@ func TestSums(t *testing.T) {
 		{"no history", nil, nil, "held 0 for 0, blocked 0 for 0, dead 0 for 0"},
 		{"two wait", []*pb.Event{event(60, taken, alive), event(50, blocked, alive), event(45, blocked, alive), event(40, freed, alive)},
 			nil, "held 1 for 20, blocked 2 for 15, dead 0 for 0"},
+		{"one gives up, and waits again", []*pb.Event{
+			event(60, taken, alive), event(58, blocked, alive), event(55, pb.EventKind_EVENT_KIND_STOPPED_WAITING, alive), event(41, blocked, alive), event(40, freed, alive),
+		}, nil, "held 1 for 20, blocked 2 for 4, dead 0 for 0"},
 		{"the block is logged first", []*pb.Event{event(90, pb.EventKind_EVENT_KIND_TOKEN_CREATED, 0), event(60, blocked, alive), event(60, taken, alive), event(40, freed, alive)},
 			nil, "held 1 for 20, blocked 1 for 20, dead 0 for 0"},
 		{"lingering, then dead, is one death", []*pb.Event{

@@ -58,9 +58,15 @@ type openLock struct {
 	since, lastEvent time.Time
 	// deadSince is zero unless it is dead now.
 	deadSince time.Time
-	blocks    []time.Time
+	blocks    []block
 	// whole says that the period has its start.
 	whole, died, hold bool
+}
+
+// block is one person's wait. until is zero if it lasted as long as the lock.
+type block struct {
+	person       string
+	since, until time.Time
 }
 
 // tally takes events in order.
@@ -114,6 +120,9 @@ func (t *tally) add(event *pb.Event) {
 	ends := kind == pb.EventKind_EVENT_KIND_LOCK_FREED || kind == pb.EventKind_EVENT_KIND_RELEASED
 	taken, blocks := kind == pb.EventKind_EVENT_KIND_LOCK_TAKEN, kind == pb.EventKind_EVENT_KIND_BLOCKED
 	changes := kind == pb.EventKind_EVENT_KIND_VERDICT_CHANGED
+	if kind == pb.EventKind_EVENT_KIND_STOPPED_WAITING {
+		t.endBlock(event)
+	}
 	if at.Before(t.start) || !ends && !taken && !blocks && !changes {
 		return
 	}
@@ -133,13 +142,23 @@ func (t *tally) add(event *pb.Event) {
 	lock.lastEvent = at
 	t.judge(lock, event.GetVerdict(), at)
 	if blocks {
-		lock.blocks = append(lock.blocks, at)
+		lock.blocks = append(lock.blocks, block{person: event.GetPerson(), since: at})
 	}
 	if ends {
 		t.close(lock, at)
 		t.noteRun(lock, at)
 		delete(t.open, event.GetLock())
 		delete(t.stillHeld, event.GetLock())
+	}
+}
+
+func (t *tally) endBlock(event *pb.Event) {
+	lock := t.open[event.GetLock()]
+	if lock == nil {
+		return
+	}
+	if i := slices.IndexFunc(lock.blocks, func(b block) bool { return b.person == event.GetPerson() && b.until.IsZero() }); i >= 0 {
+		lock.blocks[i].until = t.clamp(event.GetTime().AsTime())
 	}
 }
 
@@ -176,9 +195,9 @@ func (t *tally) close(lock *openLock, at time.Time) {
 	t.judge(lock, pb.Verdict_VERDICT_UNSPECIFIED, at)
 	t.count(lock.state, held, lock.since)
 	t.spend(lock.state, held, lock.since, at)
-	for _, since := range lock.blocks {
-		t.count(lock.state, blocked, since)
-		t.spend(lock.state, blocked, since, at)
+	for _, b := range lock.blocks {
+		t.count(lock.state, blocked, b.since)
+		t.spend(lock.state, blocked, b.since, cmp.Or(b.until, at))
 	}
 }
 

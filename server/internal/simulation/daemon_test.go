@@ -183,9 +183,13 @@ func (d *daemon) unlock(name string) {
 		person = approver
 	}
 	by := ledger.Actor{Person: person.Name}
-	step, _ := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen}.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+	c := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen}
+	step, _ := c.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+	if c.Approve(person, standing.Lock.GetRequest().GetId()) == nil {
+		step = release.Release
+	}
 	if step == release.Ask {
-		d.ledger.Ask(name, by, "stuck", false, w.now)
+		_ = d.ledger.Ask(name, by, "stuck", false, w.now) // Two people cannot reach the limit.
 	}
 	if step != release.Release || standing.Lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING {
 		return

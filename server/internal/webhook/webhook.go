@@ -125,7 +125,7 @@ func (h *Hook) takes(event *pb.Event) bool {
 	switch event.GetKind() {
 	case pb.EventKind_EVENT_KIND_PING_DUE, pb.EventKind_EVENT_KIND_SNOOZED, pb.EventKind_EVENT_KIND_RUN_STOPPED,
 		pb.EventKind_EVENT_KIND_UNLOCK_REQUESTED, pb.EventKind_EVENT_KIND_REQUEST_DENIED, pb.EventKind_EVENT_KIND_REQUEST_VOIDED,
-		pb.EventKind_EVENT_KIND_RELEASED, pb.EventKind_EVENT_KIND_RELEASE_FAILED,
+		pb.EventKind_EVENT_KIND_REQUEST_WITHDRAWN, pb.EventKind_EVENT_KIND_RELEASED, pb.EventKind_EVENT_KIND_RELEASE_FAILED,
 		pb.EventKind_EVENT_KIND_LOCK_LOST, pb.EventKind_EVENT_KIND_RECOVERY_NEEDED:
 		return true
 	case pb.EventKind_EVENT_KIND_LOCK_FREED:

@@ -26,8 +26,18 @@ function caution(lock) {
     && notice("warn", "Its run is not proven dead", "If it is alive, two runs could write one state. Make sure that it has ended.");
 }
 
-export function requestText(request) {
-  return [h("b", request.person), request.override ? " asks to override its holder and release it: " : " asks to release it: ", h("q", request.reason)];
+// requestsOf returns the open request, and those that wait behind it.
+export const requestsOf = (lock) => (lock.request ? [lock.request, ...lock.laterRequests] : []);
+
+export function requestLines(requests) {
+  return requests.map(({ id, person, override, reason }, i) => h("p.request", { "data-key": id },
+    h("b", person), i > 0 && " also", override ? " asks to override its holder and release it: " : " asks to release it: ", h("q", reason)));
+}
+
+function outcome({ end, request, laterRequests }) {
+  if (end) return end.released ? "Released." : "The lock has gone.";
+  const first = request?.person === session.person.name;
+  return first || laterRequests.length === 0 ? "Your request is open." : `${request.person}'s request was open already. Your reason is shown with it.`;
 }
 
 function unlock(lock, alone) {
@@ -39,8 +49,7 @@ function unlock(lock, alone) {
     confirm,
     danger: alone,
     submit: async ({ reason }) => {
-      const after = await post(`v1/${lock.name}:unlock`, { reason, seenVerdict: lock.verdict });
-      toast(after.end ? "Released." : "Your request is open.");
+      toast(outcome(await post(`v1/${lock.name}:unlock`, { reason, seenVerdict: lock.verdict, askOnly: !alone })));
     },
   });
 }
@@ -48,22 +57,29 @@ function unlock(lock, alone) {
 function approve(lock) {
   ask({
     title: "Approve, and release this lock?",
-    body: [summary(lock), h("p.request", requestText(lock.request)), caution(lock)],
+    body: [summary(lock), requestLines(requestsOf(lock)), caution(lock)],
     confirm: "Approve and release",
     danger: true,
     submit: () => post(`v1/${lock.name}:approve`, { requestId: lock.request.id }).then(() => toast("Released.")),
   });
 }
 
-const ownRequest = (lock) => lock.request?.person === session.person.name;
-
 function deny(lock) {
-  const verb = ownRequest(lock) ? "Withdraw" : "Deny";
   ask({
-    title: `${verb} this request?`,
-    body: [summary(lock), h("p.request", requestText(lock.request)), reasonField("Reason (optional)", { required: false })],
-    confirm: `${verb} request`,
-    submit: ({ reason }) => post(`v1/${lock.name}:deny`, { requestId: lock.request.id, reason }).then(() => toast("The request is closed.")),
+    title: "Deny this request?",
+    body: [summary(lock), requestLines(requestsOf(lock)), reasonField("Reason (optional)", { required: false })],
+    confirm: "Deny request",
+    submit: ({ reason }) => post(`v1/${lock.name}:deny`, { requestId: lock.request.id, reason }).then(() => toast("The request is denied.")),
+  });
+}
+
+function withdraw(lock) {
+  const own = requestsOf(lock).filter((request) => request.person === session.person.name);
+  ask({
+    title: "Withdraw this request?",
+    body: [summary(lock), requestLines(own), reasonField("Reason (optional)", { required: false })],
+    confirm: "Withdraw request",
+    submit: ({ reason }) => post(`v1/${lock.name}:withdraw`, { reason }).then(() => toast("Your request is withdrawn.")),
   });
 }
 
@@ -91,11 +107,13 @@ export function actionButtons(lock) {
     may("APPROVE") && button(".primary", "Approve…", () => approve(lock)),
     may("UNLOCK") && !may("APPROVE") && button(isDead(lock.verdict) ? ".primary" : "", "Release…", () => unlock(lock, true)),
     may("REQUEST") && button("", "Ask to release…", () => unlock(lock, false)),
-    may("DENY") && button("", ownRequest(lock) ? "Withdraw…" : "Deny…", () => deny(lock)),
+    may("WITHDRAW") && button("", "Withdraw…", () => withdraw(lock)),
+    may("DENY") && !may("WITHDRAW") && button("", "Deny…", () => deny(lock)),
     may("STOP") && button("", "Stop run…", () => stop(lock)),
-    may("SNOOZE") && button("", "Still working", () => tell(lock, "snooze", "You will not be pinged about it for an hour.")),
-    lock.owner !== me && !may("UNLOCK") && !lock.request && !lock.waiters.some((waiter) => waiter.person === me)
-      && button("", "I'm waiting", () => tell(lock, "ping", "You are listed as waiting for it.")),
+    may("SNOOZE") && button("", "Still working", () => tell(lock, "snooze", `You will not be pinged about ${lock.state} for an hour.`)),
+    may("STOP_WAITING") && button("", "Stop waiting", () => tell(lock, "stopWaiting", `You have stopped waiting for ${lock.state}.`)),
+    lock.owner !== me && !may("UNLOCK") && !may("APPROVE") && !lock.waiters.some((waiter) => waiter.person === me)
+      && button("", "I'm waiting", () => tell(lock, "ping", `You are listed as waiting for ${lock.state}.`)),
   ];
 }
 

@@ -1,7 +1,8 @@
 // Signs the browser in, and shows the view that the address names.
 import { get, hasToken, session, signIn, signOut } from "./api.js";
 import { contentionView } from "./contention.js";
-import { empty, field, fill, h, notice, problem } from "./dom.js";
+import { empty, field, fill, h, ignoreStrayTaps, notice, problem } from "./dom.js";
+import { guardDrafts, noteSignOut } from "./drafts.js";
 import { editorView } from "./editor.js";
 import { entryView, revisionsView } from "./entry.js";
 import { historyView } from "./history.js";
@@ -46,6 +47,7 @@ async function route(news) {
   try {
     if (hasToken()) session.person ??= (await get("v1/session", {}, signal)).person;
     if (signal.aborted) return;
+    guardDrafts(hasToken() && session.person);
     showAccount(path);
     if (!hasToken()) return signInView(root, news);
     if (news) main.prepend(news);
@@ -65,7 +67,7 @@ function showAccount(path) {
   }
   fill(document.getElementById("account"), person && [
     h("span", h("b", person.name), " ", h("span.dim", enumWord(person.role, "ROLE_"))),
-    h("button.quiet", { onclick: () => signOut().then(() => route()) }, "Sign out"),
+    h("button.quiet", { onclick: () => signOut().then(noteSignOut).then(() => route()) }, "Sign out"),
   ]);
 }
 
@@ -107,4 +109,5 @@ addEventListener("keydown", (event) => {
     search.focus();
   }
 });
+ignoreStrayTaps();
 route();

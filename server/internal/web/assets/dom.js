@@ -92,6 +92,27 @@ export function facts(pairs) {
   return h("dl.facts", Object.entries(pairs).map(([term, value]) => value && h("div", h("dt", term), h("dd", value))));
 }
 
+// A double tap's second half comes within this many milliseconds and pixels.
+const doubleTap = { time: 700, distance: 40 };
+
+// ignoreStrayTaps drops the second half of a double tap if the first half has put
+// another control under the finger: a row that moved, a button's opposite, or a dialog's yes.
+export function ignoreStrayTaps() {
+  let last;
+  addEventListener("click", (event) => {
+    const control = event.target.closest("a, button");
+    // A key press has a detail of 0.
+    if (!control || event.detail === 0) return;
+    const { timeStamp: time, clientX: x, clientY: y } = event;
+    if (last && control !== last.control && time - last.time < doubleTap.time && Math.hypot(x - last.x, y - last.y) < doubleTap.distance) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else {
+      last = { control, time, x, y };
+    }
+  }, { capture: true });
+}
+
 let toastTimer;
 
 export function toast(text) {

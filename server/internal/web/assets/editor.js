@@ -1,6 +1,7 @@
-// Writes a runbook entry. What was typed outlasts a clash, a reload and the end of a session.
+// Writes a runbook entry. What was typed outlasts a clash, a reload and a session that expires.
 import { call, get, post } from "./api.js";
 import { field, fill, h, heading, notice, problem, select, toast } from "./dom.js";
+import { readDraft, removeDraft, writeDraft } from "./drafts.js";
 import { changedFields, differences, entryPath, labels, pairs, sections } from "./entry.js";
 import { entryLink } from "./words.js";
 
@@ -28,36 +29,49 @@ function controls(entry) {
   ];
 }
 
+// clashNotice tells what others changed between start and base. Where the form
+// would undo that, it cannot be sent until its author has agreed to.
+function clashNotice(start, base, mine) {
+  const editor = base.editor || "someone";
+  const contested = changedFields(start, base).filter((name) => changedFields(base, mine).includes(name));
+  return [
+    notice("warn", `Not saved: ${editor} changed this entry meanwhile`,
+      "Their change is below. The form has your text in the fields that you changed, and theirs in the rest. Check it, and save again."),
+    differences(start, base),
+    contested.length > 0 && h("label.consent", h("input", { type: "checkbox", required: true }),
+      `Replace ${editor}'s text with the form's in: ${contested.map((name) => labels[name]).join(", ")}`),
+  ];
+}
+
 export async function editorView(root, { id, signal }) {
-  const draftKey = `tfwho.draft.${id ?? ""}`;
-  const draft = JSON.parse(sessionStorage.getItem(draftKey));
-  // base is the entry that the typing started from, whose etag guards the save.
+  const draft = readDraft(id);
+  // base is the entry that the form is laid over, whose etag guards the save.
   let base = draft?.base ?? (id ? await get(entryPath(id), {}, signal) : blank);
+  // start is the entry that the typing started from. It differs from base after a clash.
+  const start = draft?.start ?? base;
   const fields = h("div.stack", controls({ ...base, ...draft?.typed }));
+  const clash = h("div.stack");
   const failure = h("div.stack");
   const save = h("button.primary", "Save");
-  const keepDraft = () => sessionStorage.setItem(draftKey, JSON.stringify({ base, typed: typed(form) }));
+  const keepDraft = () => writeDraft(id, { start, base, typed: typed(form) });
+  const showClash = () => fill(clash, start.etag !== base.etag && clashNotice(start, base, typed(form)));
 
   // rebase lays this person's changes over the entry as it now is, for them to check.
   const rebase = async () => {
     const [theirs, mine] = [await get(entryPath(id), {}, signal), typed(form)];
     const kept = Object.fromEntries(changedFields(base, mine).map((name) => [name, mine[name]]));
-    const clash = [
-      notice("warn", `Not saved: ${theirs.editor || "someone"} changed this entry meanwhile`,
-        "Their change is below. The form now has your text in the fields that you changed, and theirs in the rest. Check it, and save again."),
-      differences(base, theirs),
-    ];
     base = theirs;
     fill(fields, controls({ ...theirs, ...kept }));
     keepDraft();
-    return clash;
+    showClash();
+    clash.scrollIntoView({ block: "nearest" });
   };
   const onsubmit = async (event) => {
     event.preventDefault();
     save.disabled = true;
     try {
       const saved = await (id ? call("PATCH", entryPath(id), { body: { ...typed(form), etag: base.etag } }) : post("v1/runbook/entries", typed(form)));
-      sessionStorage.removeItem(draftKey);
+      removeDraft(id);
       toast("Saved.");
       location.hash = entryLink(saved.id);
     } catch (error) {
@@ -66,10 +80,11 @@ export async function editorView(root, { id, signal }) {
     }
     save.disabled = false;
   };
-  const form = h("form.card.padded.stack", { onsubmit, oninput: keepDraft }, fields, failure,
-    h("div.tools", save, h("a.button", { href: id ? entryLink(id) : "#/runbook", onclick: () => sessionStorage.removeItem(draftKey) }, "Discard")));
+  const form = h("form.card.padded.stack", { onsubmit, oninput: keepDraft }, fields, clash, failure,
+    h("div.tools", save, h("a.button", { href: id ? entryLink(id) : "#/runbook", onclick: () => removeDraft(id) }, "Discard")));
   fill(root, heading(id ? `Edit ${id}` : "New entry"),
     draft && h("p.hint", "This is your unsaved draft."),
     base.origin === "ORIGIN_BUILT_IN" && h("p.hint", "This entry is built in. Saving makes a team entry that stands in its place."),
     form);
+  showClash();
 }

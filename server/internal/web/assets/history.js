@@ -6,6 +6,7 @@ import { actor, badge, clock, count, eventKinds, eventName, lockLink, stateName 
 
 const pageSize = 100;
 const maxExport = 100_000;
+const maxStateChoices = 8;
 
 function apiQuery({ q, person, kind, from, to, ref }) {
   const midnight = (date, days) => {
@@ -14,7 +15,7 @@ function apiQuery({ q, person, kind, from, to, ref }) {
     return time.toJSON();
   };
   return {
-    ref, person, query: q, includeRoutine: kind === "all", kinds: kind !== "all" && kind,
+    ref: ref.trim(), person, query: q, includeRoutine: kind === "all", kinds: kind !== "all" && kind,
     startTime: from && midnight(from, 0), endTime: to && midnight(to, 1),
   };
 }
@@ -34,18 +35,28 @@ async function take(source, enough) {
 
 export function historyView(root, { query, signal }) {
   const results = h("div.stack");
-  const filters = () => ({ ...Object.fromEntries(new FormData(form)), ref: query.ref });
+  const filters = () => Object.fromEntries(new FormData(form));
+  const knownStates = h("datalist", { id: "states" });
+  const showOnly = (state) => {
+    form.elements.ref.value = state;
+    load();
+  };
   const load = latest(results, signal, async (own) => {
     remember(signal, filters());
     const source = pages("v1/history", { ...apiQuery(filters()), pageSize }, own);
     const first = await take(source, pageSize);
-    if (first.events.length > 0) return table(first, source);
+    const { q, ref } = filters();
+    const states = [...new Set(first.events.map((event) => event.state).filter(Boolean))].sort();
+    if (!ref) fill(knownStates, states.map((value) => h("option", { value })));
+    if (first.events.length > 0) return [q && !ref && states.length > 1 && stateChoices(states, showOnly), table(first, source)];
+    if (ref) return empty("No event matches", "State takes a whole address; Search finds part of one. Or widen the dates, or choose Everything.");
     return Object.values(filters()).some(Boolean)
       ? empty("No event matches", "Widen the dates, or choose Everything to include healthy locks.")
       : empty("Nothing notable has happened", "Deaths, requests, releases and edits will be listed here.");
   });
   const form = h("form.filters", { oninput: debounce(load), onsubmit: (event) => event.preventDefault() },
-    field("Search", h("input", { type: "search", name: "q", value: query.q, maxlength: 500, placeholder: "State, Who, lock ID or reason" })),
+    field("Search", h("input", { type: "search", name: "q", value: query.q, maxlength: 500, placeholder: "Words of a state, Who or reason" })),
+    field("State, exactly", h("input", { name: "ref", value: query.ref, list: "states", maxlength: 2048, spellcheck: "false", autocomplete: "off", placeholder: "Any state" })),
     field("Events", select({ name: "kind", value: query.kind }, { "": "Notable", all: "Everything", ...eventKinds })),
     field("Person", h("input", { name: "person", value: query.person, maxlength: 64, placeholder: "Anyone" })),
     field("From", h("input", { type: "date", name: "from", value: query.from })),
@@ -68,9 +79,15 @@ export function historyView(root, { query, signal }) {
 
   fill(root,
     heading("History", exportButton("CSV", "text/csv", toCSV), exportButton("JSON", "application/json", (events) => JSON.stringify({ events }, null, 2))),
-    query.ref && h("p", "Only ", stateName(query.ref), " · ", h("a", { href: "#/history" }, "Show all states")),
-    form, results);
+    form, knownStates, results);
   load();
+}
+
+// Words such as prod/db also find prod/db-replica, which is easy to miss in a long list.
+function stateChoices(states, showOnly) {
+  return h("div.tools.choices", { role: "group", "aria-label": "Show only one state" }, h("span.hint", "These events are of several states. Show only:"),
+    states.slice(0, maxStateChoices).map((state) => h("button.chip", { onclick: () => showOnly(state) }, stateName(state))),
+    states.length > maxStateChoices && h("span.hint", "The State field lists the others."));
 }
 
 function table({ events, more }, source) {

@@ -1,18 +1,21 @@
 // The held locks, live, worst first.
-import { actionButtons, hold, requestText } from "./actions.js";
-import { mayAct, watchLocks } from "./api.js";
+import { actionButtons, hold, requestLines, requestsOf } from "./actions.js";
+import { mayAct, session, watchLocks } from "./api.js";
 import { empty, fill, h, heading, notice, patch, remember } from "./dom.js";
 import { badge, between, clock, count, isDead, lockLink, operation, stateName, verdicts } from "./words.js";
 
 const maxRows = 200;
 const rank = (lock) => Object.keys(verdicts).indexOf(lock.verdict);
 
-function worstFirst(a, b) {
-  return rank(a) - rank(b) || b.waiters.length - a.waiters.length || new Date(a.takeTime) - new Date(b.takeTime);
+// waiting has each lock's count of waiters as the view first saw it. The live
+// count would move a row from under the finger that has just pressed "I'm waiting".
+function worstFirst(waiting) {
+  return (a, b) => rank(a) - rank(b) || waiting.get(b.name) - waiting.get(a.name) || new Date(a.takeTime) - new Date(b.takeTime);
 }
 
 export function locksView(root, { query, signal }) {
   let message, offline, only = query.verdict;
+  let waiting = new Map();
   const live = h("div.stack");
   const status = h("span.status");
   const search = h("input", { type: "search", "aria-label": "Filter locks", placeholder: "State or person", value: query.q, oninput: () => refilter(only) });
@@ -28,7 +31,7 @@ export function locksView(root, { query, signal }) {
   const draw = () => {
     patch(status, connection(message, offline));
     if (!message) return patch(live, offline === "failed" && unreachable());
-    const shown = message.locks.filter(passes).sort(worstFirst);
+    const shown = message.locks.filter(passes).sort(worstFirst(waiting));
     return patch(live,
       offline === "failed" && unreachable(message.time),
       message.sources.filter((source) => source.stale).map((source) => staleNotice(source, message.time)),
@@ -47,6 +50,7 @@ export function locksView(root, { query, signal }) {
     signal,
     show: (next) => {
       [message, offline] = [next, false];
+      waiting = new Map(next.locks.map((lock) => [lock.name, waiting.get(lock.name) ?? lock.waiters.length]));
       draw();
     },
     lost: (why) => {
@@ -106,8 +110,20 @@ export function circumstances(lock, now) {
       lock.waiters.map((waiter, i) => [i > 0 && ", ", h("b", waiter.person), ` for ${between(waiter.sinceTime, now)}`])),
     lock.snooze && h("p.waiting", h("b", lock.snooze.person), ` said ${between(lock.snooze.createTime, now)} ago that they are still working.`),
     lock.stale && h("p.waiting", h("b", "Out of date:"), " its backend cannot be read now, so it may have gone."),
-    lock.request && h("p.request", requestText(lock.request)),
+    requestLines(requestsOf(lock)),
+    ownClosedRequest(lock, now),
   ];
+}
+
+// ownClosedRequest says what became of the viewer's request, until they ask again.
+function ownClosedRequest(lock, now) {
+  const mine = (request) => request.person === session.person?.name;
+  const closed = lock.closedRequests.find(({ request }) => mine(request));
+  if (!closed || closed.outcome === "REQUEST_OUTCOME_WITHDRAWN" || requestsOf(lock).some(mine)) return null;
+  const ago = between(closed.closeTime, now);
+  return h("p.request.closed", { "data-key": "closed", role: "status" }, closed.outcome === "REQUEST_OUTCOME_DENIED"
+    ? [h("b", closed.person), ` denied your request ${ago} ago`, closed.reason ? [": ", h("q", closed.reason)] : "."]
+    : `Your request lapsed ${ago} ago. ${closed.reason}`);
 }
 
 function nothing({ locks, sources }) {
