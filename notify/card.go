@@ -56,6 +56,9 @@ func (c Card) standing() []string {
 	if c.Lock.GetStale() {
 		lines = append(lines, "Its backend cannot be read now, so the lock may have gone.")
 	}
+	if why := c.Lock.GetUnreleasable(); why != "" && !plain.InUse(c.Lock) {
+		lines = append(lines, "tfwho cannot release it: "+why)
+	}
 	if snooze := c.Lock.GetSnooze(); snooze != nil {
 		lines = append(lines, snooze.GetPerson()+" says: Still working.")
 	}

@@ -21,7 +21,7 @@ import (
 const usage = `/tfwho locks [LOCK]: the locks that are held, with their verdicts
 /tfwho unlock [LOCK [REASON]]: show a lock, with the button that releases it or asks for that
 /tfwho runbook WORDS: search the runbook
-LOCK is a lock's ID, name or state. To explain a pasted error, choose "Explain this error" in the message's menu.`
+LOCK is a lock's ID or the start of it, the Path in Terraform's error, or a state's URL or whole parts of it, such as dev. To explain a pasted error, choose "Explain this error" in the message's menu.`
 
 // command takes a slash command.
 func (r *Receiver) command(command slack.SlashCommand) {
@@ -30,7 +30,7 @@ func (r *Receiver) command(command slack.SlashCommand) {
 	r.answer(from, func(ctx context.Context, from Account) (blocks.Message, error) {
 		switch verb = strings.ToLower(verb); {
 		case verb == "locks" || verb == "unlock":
-			ref, reason := cutWord(rest)
+			ref, reason := cutWord(infoLabel.ReplaceAllString(rest, ""))
 			return r.locks(ctx, from, unquote(ref), reasonIn(reason))
 		case verb == "runbook" && rest != "":
 			return r.search(ctx, from, rest)
@@ -39,6 +39,9 @@ func (r *Receiver) command(command slack.SlashCommand) {
 		}
 	})
 }
+
+// infoLabel comes along when a line of Lock Info is pasted whole.
+var infoLabel = regexp.MustCompile(`^(?i:ID|Path):\s+`)
 
 // bracketed is a link as Slack writes one, with or without a label.
 var bracketed = regexp.MustCompile(`<([a-z][a-z0-9+.-]*:[^<>|]*)(?:\|([^<>]*))?>`)
@@ -85,13 +88,16 @@ func (r *Receiver) locks(ctx context.Context, from Account, ref, reason string) 
 	headline := plain.Count(len(cards), "lock") + " held"
 	switch {
 	case len(cards) == 0 && ref != "":
-		headline = "No known lock has that ID, name or state. /tfwho locks lists them all."
+		headline = "Nothing matches that. /tfwho locks lists every lock."
+	case len(sources) == 0 && len(cards) == 0:
+		headline = "The daemon watches nothing yet."
 	case len(cards) == 0 && len(stale) > 0:
 		headline = "No locks are known, but not every source can be read."
 	case len(cards) == 0:
 		headline = "No locks are held."
 	}
 	message := blocks.Say(headline)
+	message.Add(readNote(sources))
 	if len(stale) > 0 {
 		var lines []string
 		for _, source := range stale {
@@ -108,4 +114,18 @@ func (r *Receiver) locks(ctx context.Context, from Account, ref, reason string) 
 		message.Close("There is nothing that you may do about this lock now.")
 	}
 	return message, nil
+}
+
+// readNote says how old a list is. Slack keeps the age current while the message stays on screen.
+func readNote(sources []*pb.Source) blocks.Group {
+	var reads []time.Time
+	for _, source := range sources {
+		if source.GetReadTime() != nil {
+			reads = append(reads, source.GetReadTime().AsTime())
+		}
+	}
+	if len(reads) == 0 {
+		return nil
+	}
+	return blocks.Note("As read " + blocks.Ago(slices.MinFunc(reads, time.Time.Compare)))
 }

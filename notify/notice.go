@@ -26,6 +26,9 @@ func (n Notice) Revision() string {
 		fmt.Fprintln(hash, lock.GetName(), lock.GetVerdict(), lock.GetStale(), lock.GetOwner(), status.GetPhase(), status.GetProcess(),
 			lock.GetRequest().GetId(), lock.GetSnooze().GetExpireTime().GetSeconds(), waiting(lock),
 			card.Actions, card.Holder, card.Claimable, card.Denial.GetSequence(), lock.GetRun().GetJobEvidence())
+		if why := lock.GetUnreleasable(); why != "" {
+			fmt.Fprintln(hash, why)
+		}
 		for _, claim := range card.Claims {
 			fmt.Fprintln(hash, claim.GetId())
 		}

@@ -78,7 +78,7 @@ type Click struct {
 type Handlers struct {
 	// Admit returns an error unless from may ask for releases at all.
 	Admit func(ctx context.Context, from Account) error
-	// Locks returns the held locks whose ID, name or state is ref, or all for an
+	// Locks returns the held locks that ref stands for, or all for an
 	// empty ref, with what from may do, and every source.
 	Locks func(ctx context.Context, from Account, ref string) ([]Card, []*pb.Source, error)
 	// Act carries out a click and returns the lock as it then is.

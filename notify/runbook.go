@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -54,7 +55,11 @@ func advice(matches []*pb.Match, web page, none string) blocks.Message {
 		entry := match.GetEntry()
 		group := blocks.Header(entry.GetMessage())
 		if lock := match.GetLock(); lock.GetName() != "" {
-			group = append(group, Card{Lock: lock}.row(TopicTeam, web)...)
+			// This message is never rewritten, and the verdict can change at any moment.
+			asOf := blocks.Note("That was its verdict " + blocks.Ago(time.Now()) + ". For the current one: `/tfwho locks`")
+			if group = append(group, Card{Lock: lock}.row(TopicTeam, web)...); lock.GetEnd() == nil {
+				group = append(group, asOf...)
+			}
 		}
 		for _, part := range []blocks.Field{
 			{Label: "What disagrees", Value: cmp.Or(pairs[entry.GetPair()], entry.GetPairRemark())},

@@ -23,7 +23,8 @@ func TestKubernetes(t *testing.T) {
 		m.unwrappedLockIsListed()
 		m.crashStrandsLock()
 		m.holdBlocksRuns()
-		m.ana.Run("hold", strings.Replace(m.state, "staging", "unborn", 1), "--reason", "not yet").Want(0)
+		m.ana.Run("hold", strings.Replace(m.state, "staging", "unborn", 1), "--reason", "not yet").Want(4, "there is no state", m.state)
+		m.ana.With("TF_WORKSPACE=unborn").Run("hold", "--reason", "not yet").Want(0)
 		if lock := m.ana.Lock(strings.Replace(m.state, "staging", "unborn", 1)); lock.GetVerdict() != pb.Verdict_VERDICT_HELD {
 			t.Errorf("a state that never had a Lease is %v", lock)
 		}

@@ -17,6 +17,7 @@ func TestTheAPIExamplesPrintWhatThePageShows(t *testing.T) {
 	rig.Program(t, "grpcurl")
 	s := stage.Start(t, stage.Options{S3: rig.MemoryS3(t)})
 	state := stage.State("prod/network.tfstate")
+	s.S3.Put(t, "prod/network.tfstate", []byte("{}"))
 	s.Person("raj", "approver").Run("hold", state, "--reason", "migration", "--yes").Want(0)
 	ana := s.Person("ana", "member").With("LOCK=" + s.Admin.Lock(state).GetName())
 

@@ -23,7 +23,9 @@ func TestCommandsAndTheShortcut(t *testing.T) {
 			t.Errorf("a viewer's list has the buttons %v and mentions %v", list.ActionIDs(), list.Mentions)
 		}
 		w.say(guest, "locks", "have no rights")
-		w.say(kim, "unlock nonesuch", "No known lock")
+		w.say(kim, "unlock nonesuch", "Nothing matches nonesuch. As read")
+		w.say(kim, "locks Path: tfstate/prod/db", "1 lock held")
+		w.say(kim, "locks .", "prod/dns")
 		w.say(val, "runbook dependency cycle", "tfwho runbook show dependency-cycle")
 		w.say(val, "runbook "+strings.Repeat("a", 3000), "No runbook entry")
 		explained := w.answered(kim, "state-lock-held", func() { w.Shortcut(kim, "explain", pastedError) })

@@ -28,7 +28,7 @@ func TestAnOwnerFreesAnAbandonedLockWithOneClick(t *testing.T) {
 func TestAHolderHearsWhoInsistedOnForcingTheirLock(t *testing.T) {
 	w, key := start(t, slacktest.HTTP, setup{}), stage.OwnKey("app")
 	colleague := w.Person("kim", "member").In(w.Project(rig.Program(t, "tofu"), key, ""))
-	w.Person("ana", "member").Run("hold", stage.State(key), "--reason", "a migration", "--for", "1h").Want(0)
+	w.Person("ana", "member").In(colleague.Dir).Run("hold", stage.State(key), "--reason", "a migration", "--for", "1h").Want(0)
 	colleague.With("TFWHO_INSIST=1").Run("tofu", "force-unlock", "-force", colleague.Lock(stage.State(key)).GetId()).Want(0)
 	w.WaitMessage(ana, "Your lock was removed by force", "kim's force-unlock")
 }

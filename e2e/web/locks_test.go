@@ -132,6 +132,7 @@ func TestHoldsAndOthersTextAndViewers(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b>bold</b>`
 	s := newScene(t)
 	b := signedIn(t, s.URL, s.Person("ana", "member"))
+	s.bucket.Put(t, key("prod/eks"), []byte("{}"))
 	b.press("main", "Hold a state")
 	b.enter("dialog [name=state]", "s3://elsewhere/x")
 	b.enter("dialog [name=reason]", markup)

@@ -71,6 +71,7 @@ func (s *scene) exampleLocks() *pb.Lock {
 	s.Admin.AwaitVerdict(dead.GetState(), pb.Verdict_VERDICT_DEAD)
 	s.apply(bo, s.lock("prod/platform", "bo@x1", 3*time.Minute), "main", "aws_ecs_service.api", "aws_lb_listener.https")
 	bo.Run("unlock", s.lock("staging/app", "runner@ci-7f3a", 190*time.Minute).GetId(), "--reason", "Its CI job was cancelled", "--yes").Want(3)
+	s.bucket.Put(s.t, key("prod/eks"), []byte("{}"))
 	mei.Run("hold", state("prod/eks"), "--reason", "Cluster upgrade in progress").Want(0)
 	_, err := pb.NewLockServiceClient(bo.Conn).PingLock(s.t.Context(), &pb.PingLockRequest{Name: dead.GetName()})
 	rig.Must(s.t, err)

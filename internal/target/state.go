@@ -43,15 +43,24 @@ func Here(dir string, environ []string) (state string, err error) {
 
 // StateHere returns the state that a plan in dir would lock.
 func StateHere(dir string, environ []string) (State, error) {
-	dir, err := filepath.Abs(dir)
+	plan, err := planIn(dir, environ)
 	if err != nil {
 		return State{}, err
 	}
+	return plan.State()
+}
+
+// planIn returns a plan in dir, if that is a root.
+func planIn(dir string, environ []string) (Command, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Command{}, err
+	}
 	plan := Parse(changeDir(dir, "."), []string{"plan"}, environ)
 	if _, err := os.Stat(plan.backendFile()); err != nil && !plan.hasLocalState() {
-		return State{}, fmt.Errorf("%s has no initialised backend and no local state", dir)
+		return Command{}, fmt.Errorf("%s has no initialised backend and no local state", dir)
 	}
-	return plan.State()
+	return plan, nil
 }
 
 func (c Command) hasLocalState() bool {

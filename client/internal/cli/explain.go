@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,8 +13,13 @@ import (
 	"github.com/tfwho/tfwho/client/internal/screen"
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/target"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/runbook"
 )
+
+// verdictTimeout leaves the daemon time to poll for a lock that it has not seen yet.
+const verdictTimeout = 7 * time.Second
 
 func explainCommand(s *session) *cobra.Command {
 	return s.withJSON(&cobra.Command{
@@ -52,19 +59,21 @@ func (s *session) diagnose(ctx context.Context, output string) ([]*pb.Match, err
 		return matches, err
 	}
 	// What the daemon adds is a bonus: the diagnosis stands if these calls fail.
-	ctx, cancel := context.WithTimeout(ctx, optionalTimeout)
+	ctx, cancel := context.WithTimeout(ctx, verdictTimeout)
 	defer cancel()
 	hits := &pb.RecordHitsRequest{}
 	for _, match := range matches {
 		hits.Ids = append(hits.Ids, match.GetEntry().GetId())
-		if id := match.GetLock().GetId(); id != "" {
-			list, _ := s.listLocks(ctx, id)
-			if known := list.GetLocks(); len(known) == 1 && known[0].GetId() == id {
-				match.Lock = known[0]
-			}
-		}
 	}
 	_, _ = s.runbook().RecordHits(ctx, hits)
+	root, _ := target.RootHere(".", os.Environ()) // Most folders are no root.
+	runbook.AddVerdicts(matches, root.GetState(), func(ref string) *pb.ListLocksResponse {
+		list, err := s.listLocks(ctx, naming{ref: ref, root: root})
+		if err != nil {
+			return nil
+		}
+		return list
+	})
 	return matches, nil
 }
 

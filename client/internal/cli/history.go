@@ -23,7 +23,13 @@ func historyCommand(s *session) *cobra.Command {
 			if limit < 1 {
 				return errors.New("--limit must be 1 or more")
 			}
-			request.Ref = strings.TrimSpace(strings.Join(args, ""))
+			name, err := nameOf(strings.Join(args, ""))
+			if err != nil {
+				return err
+			}
+			if request.Ref, err = s.wholeRef(command.Context(), name); err != nil {
+				return err
+			}
 			history, err := s.listEvents(command.Context(), request, limit)
 			if err != nil {
 				return err

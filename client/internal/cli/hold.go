@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -23,20 +24,24 @@ func holdCommand(s *session) *cobra.Command {
 		Long: `Lock a state on purpose. This takes the backend's real lock, so every run is
 blocked and prints your name and your reason.
 
-STATE is a state's URL. Left out, it is this directory's state.
+STATE is the URL of a state that exists, or a root's folder. Left out, it is this
+directory's state.
 
 Exit status: 0 held, 4 refused, 1 error.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
+		RunE: func(command *cobra.Command, args []string) error {
 			if strings.TrimSpace(request.GetReason()) == "" {
 				return errors.New("nothing was done: no reason was given\n\nAdd --reason \"why\", for the people whom it blocks.")
 			}
-			if request.State, err = lockRef(args); err != nil {
+			name, err := nameOrHere(args)
+			if err != nil {
 				return err
 			}
-			request.Duration = durationpb.New(span)
+			request.State, request.Root, request.Duration = name.ref, name.root, durationpb.New(span)
 			lock, err := s.locks().HoldState(command.Context(), request)
-			if err != nil {
+			if fault.Reason(err) == pb.ErrorReason_ERROR_REASON_NOT_FOUND {
+				return exit{exitRefused, err}
+			} else if err != nil {
 				return refusal(err)
 			}
 			fmt.Fprintf(s.out, "Holding %s until %s. To end that sooner:\n\n  tfwho unlock %s --reason \"done\"\n",

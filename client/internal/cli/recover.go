@@ -38,7 +38,7 @@ on the state are warned until someone passes --acknowledge.`,
   tfwho recover --acknowledge`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.ref, err = lockRef(args); err != nil {
+			if options.ref, err = s.lockRef(command.Context(), args); err != nil {
 				return err
 			}
 			return runRecover(command.Context(), s, options)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -28,6 +29,7 @@ const (
 // lockWatch shows a stream of locks: redrawn on a terminal, else once per change.
 type lockWatch struct {
 	*session
+	name naming
 	// shown is the gist of what was last shown, and nil while the daemon is lost.
 	shown  *pb.WatchLocksResponse
 	looked time.Time
@@ -35,10 +37,10 @@ type lockWatch struct {
 
 // watchLocks runs until it is interrupted or refused. Once the daemon has
 // answered, it outlasts that daemon's restarts.
-func (s *session) watchLocks(ctx context.Context, ref string) error {
-	w := lockWatch{session: s}
+func (s *session) watchLocks(ctx context.Context, name naming) error {
+	w := lockWatch{session: s, name: name}
 	for answered := false; ; time.Sleep(watchRetry) {
-		err := w.follow(ctx, ref)
+		err := w.follow(ctx)
 		if answered = answered || w.shown != nil; !answered || status.Code(err) != codes.Unavailable {
 			return err
 		}
@@ -50,12 +52,12 @@ func (s *session) watchLocks(ctx context.Context, ref string) error {
 	}
 }
 
-func (w *lockWatch) follow(ctx context.Context, ref string) error {
+func (w *lockWatch) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(watchSilence, func() { cancel(status.Error(codes.Unavailable, "It has sent nothing for 20 seconds.")) })
 	defer silence.Stop()
-	stream, err := w.locks().WatchLocks(ctx, &pb.WatchLocksRequest{Ref: ref})
+	stream, err := w.locks().WatchLocks(ctx, &pb.WatchLocksRequest{Ref: w.name.ref, Root: w.name.root, Stores: w.name.stores})
 	for err == nil {
 		var message *pb.WatchLocksResponse
 		if message, err = stream.Recv(); err == nil {
@@ -98,7 +100,10 @@ func (w *lockWatch) show(message *pb.WatchLocksResponse) error {
 	screen := w.screen()
 	screen.Out = &frame
 	fmt.Fprintf(&frame, "Locks at %s\n", message.GetTime().AsTime().Local().Format(time.DateTime))
-	screen.Locks(&pb.ListLocksResponse{Locks: message.GetLocks(), Sources: message.GetSources(), Unwatched: message.GetUnwatched()})
+	screen.Locks(w.name.ref, &pb.ListLocksResponse{
+		Locks: message.GetLocks(), Sources: message.GetSources(), Unwatched: message.GetUnwatched(), UnwatchedLocks: message.GetUnwatchedLocks(),
+		Resolution: message.GetResolution(), Time: message.GetTime(), ReadTime: message.GetReadTime(),
+	})
 	text := frame.String() + "\n"
 	if redraws {
 		text = homeAndErase + fitTerminal(frame.String())
@@ -128,8 +133,8 @@ func fitTerminal(frame string) string {
 // gist leaves out what changes merely because time passes.
 func gist(message *pb.WatchLocksResponse) *pb.WatchLocksResponse {
 	message = proto.CloneOf(message)
-	message.Time = nil
-	for _, lock := range message.GetLocks() {
+	message.Time, message.ReadTime = nil, nil
+	for _, lock := range slices.Concat(message.GetLocks(), message.GetResolution().GetRelated(), message.GetResolution().GetSimilar()) {
 		if lock.Evidence = nil; lock.GetRun() != nil {
 			lock.Run.HeardTime = nil
 		}

@@ -107,19 +107,23 @@ func (v *visit) checkWho(context.Context) Check {
 }
 
 func (v *visit) checkState(ctx context.Context) Check {
-	state, err := target.Here(".", os.Environ())
+	root, err := target.RootHere(".", os.Environ())
 	if err != nil {
 		return found(skipped, "%v", err).fix("Run this in a Terraform folder, after terraform init.")
 	}
 	if v.caller == nil {
 		return needsToken
 	}
-	list, err := pb.NewLockServiceClient(v.conn).ListLocks(ctx, &pb.ListLocksRequest{Ref: state})
+	state := root.GetState()
+	list, err := pb.NewLockServiceClient(v.conn).ListLocks(ctx, &pb.ListLocksRequest{Ref: state, Root: root})
 	if err != nil {
 		return failure(err)
 	}
 	if list.GetUnwatched() {
-		return found(failed, "the daemon does not watch %s", state).fix("Have its operator add a source that covers it, under sources or with --watch.")
+		for _, unwatched := range list.GetUnwatchedLocks() {
+			state += ", whose runs lock " + plain.Places(unwatched.GetKinds())
+		}
+		return found(failed, "the daemon does not watch %s", state).fix("Have its operator add a source that covers it, under sources or with --watch, or this endpoint to that source's aliases.")
 	}
 	there, err := pb.NewPeopleServiceClient(v.conn).GetCaller(ctx, &pb.GetCallerRequest{Who: daemon.Who(), State: state})
 	if err != nil {

@@ -24,6 +24,8 @@ type Advice struct {
 	EntryIDs []string
 	// Lines are at most five, safe for a terminal, without line ends.
 	Lines []string
+	// Blocked says that the best match is of a lock that was in the way.
+	Blocked bool
 }
 
 // Failed explains the end of a failed run's output, and keeps a masked draft of
@@ -49,7 +51,7 @@ func Failed(output []byte) (advice Advice) {
 			advice.EntryIDs = append(advice.EntryIDs, id)
 		}
 	}
-	advice.Lines = lines(matches[0], advice.EntryIDs)
+	advice.Lines, advice.Blocked = lines(matches[0], advice.EntryIDs), matches[0].GetBlocker() != nil
 	return advice
 }
 

@@ -18,33 +18,50 @@ var worstFirst = []pb.Verdict{
 	pb.Verdict_VERDICT_UNKNOWN, pb.Verdict_VERDICT_HELD, pb.Verdict_VERDICT_ALIVE,
 }
 
-// Locks shows locks, worst first, and every source that could be hiding more.
-func (s Screen) Locks(list *pb.ListLocksResponse) {
+// Locks shows the locks that ref stands for, worst first, and whatever could be hiding more.
+func (s Screen) Locks(ref string, list *pb.ListLocksResponse) {
 	locks := slices.SortedStableFunc(slices.Values(list.GetLocks()), func(a, b *pb.Lock) int {
 		return cmp.Compare(slices.Index(worstFirst, a.GetVerdict()), slices.Index(worstFirst, b.GetVerdict()))
 	})
-	stale := slices.DeleteFunc(slices.Clone(list.GetSources()), func(source *pb.Source) bool { return !source.GetStale() })
+	stale := plain.StaleSources(list)
 	switch {
 	case len(locks) > 0:
 		s.lockTable(locks, true)
-	case list.GetUnwatched():
-		fmt.Fprintln(s.Out, "The daemon does not watch that state, so it cannot tell whether it is locked.")
-	case len(list.GetSources()) == 0:
+	case len(list.GetSources()) == 0 && !list.GetUnwatched():
 		fmt.Fprintln(s.Out, "The daemon watches nothing yet. Start it with: tfwhod --watch s3://YOUR-STATE-BUCKET")
+	case ref != "":
+		fmt.Fprintln(s.Out, inert.Line(plain.NoLock(ref, list)))
 	case len(stale) > 0:
 		fmt.Fprintln(s.Out, "No locks are known, but not every source could be read.")
+	case len(list.GetUnwatchedLocks()) > 0:
+		fmt.Fprintln(s.Out, "No locks are known, but not every lock is watched.")
 	default:
 		fmt.Fprintln(s.Out, "No locks.")
 	}
-	if len(stale) > 0 {
-		fmt.Fprintln(s.Out)
+	for _, mention := range plain.Mentions(list) {
+		fmt.Fprintf(s.Out, "\n%s\n", mention.Heading)
+		s.lockTable(mention.Locks, true)
+	}
+	var footer []string
+	// An empty list for one state has said so already.
+	if ref == "" || len(locks) > 0 {
+		footer = plain.Unwatched(list)
 	}
 	for _, source := range stale {
 		read := "has never been read"
 		if source.GetReadTime() != nil {
 			read = "was last read " + s.ago(source.GetReadTime()) + " ago"
 		}
-		fmt.Fprintln(s.Out, inert.Line(fmt.Sprintf("Stale: %s %s (%s).", source.GetName(), read, source.GetError())))
+		footer = append(footer, fmt.Sprintf("Stale: %s %s (%s).", source.GetName(), read, source.GetError()))
+	}
+	if age := plain.ListAge(list); age != "" {
+		footer = append(footer, age)
+	}
+	if len(footer) > 0 {
+		fmt.Fprintln(s.Out)
+	}
+	for _, line := range footer {
+		fmt.Fprintln(s.Out, inert.Line(line))
 	}
 }
 
@@ -55,7 +72,7 @@ func (s Screen) lockTable(locks []*pb.Lock, withNextMove bool) {
 	rows := []row{{cells: []string{"VERDICT", "STATE", "WHO", s.timeHeading("TAKEN"), "LOCK ID"}}}
 	for _, lock := range locks {
 		notes := append([]string{strings.Join(lock.GetEvidence(), " ")}, s.circumstances(lock)...)
-		if next := NextMove(lock); withNextMove && next != "" {
+		if next := lock.GetNextStep(); withNextMove && next != "" {
 			notes = append(notes, "Next: "+next)
 		}
 		rows = append(rows, row{notes: notes, cells: []string{
@@ -107,31 +124,5 @@ func Job(run *pb.Run) string {
 		return plain.Job(job) + " (its own report, unchecked: " + job.GetUrl() + ")"
 	default:
 		return plain.Job(job)
-	}
-}
-
-// NextMove returns the one command that suits a lock and the person whose
-// actions it lists. It is empty when there is nothing to do but wait.
-func NextMove(lock *pb.Lock) string {
-	may := func(action pb.Action) bool { return slices.Contains(lock.GetActions(), action) }
-	ref := plain.LockRef(lock)
-	switch {
-	case may(pb.Action_ACTION_APPROVE):
-		return "tfwho approve " + ref
-	case !may(pb.Action_ACTION_UNLOCK) && !may(pb.Action_ACTION_REQUEST):
-		return ""
-	case lock.GetVerdict() == pb.Verdict_VERDICT_UNKNOWN && lock.GetAwaitingRead() && !lock.GetStale():
-		// Its run has just ended, and has most likely taken the lock with it.
-		return ""
-	case lock.GetHold() != nil && may(pb.Action_ACTION_UNLOCK):
-		return "tfwho unlock " + ref + ` --reason "done"`
-	case lock.GetHold() != nil:
-		return "tfwho ping " + ref
-	case plain.RunEnded(lock.GetVerdict()):
-		return "tfwho unlock " + ref + ` --reason "run died"`
-	case may(pb.Action_ACTION_UNLOCK):
-		return "tfwho unlock " + ref + ` --reason "how you know that it has ended"`
-	default:
-		return "tfwho unlock " + ref + ` --reason "why you think that it has ended"`
 	}
 }

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -38,7 +39,7 @@ func holderOf(lock *pb.Lock) string {
 	if lock == nil {
 		return ""
 	}
-	text := lock.GetId()
+	text := cmp.Or(lock.GetId(), lock.GetName(), lock.GetState())
 	if lock.GetWho() != "" {
 		text += ", taken by " + lock.GetWho()
 	}
@@ -46,10 +47,12 @@ func holderOf(lock *pb.Lock) string {
 		text += " (" + operation + ")"
 	}
 	switch {
+	case lock.GetEnd().GetUnwatched():
+		return text + "\nThere is no verdict on it: its source is no longer watched."
+	case lock.GetEnd() != nil:
+		return text + "\nThat lock has gone since."
 	case lock.GetName() == "":
 		return text + "\nThere is no verdict on it: it has gone since, or no daemon can see it."
-	case lock.GetEnd() != nil:
-		return text + "\nThat lock has gone since. Run your command again."
 	}
 	text += "\n" + plain.Name(lock.GetVerdict()) + ". " + strings.Join(lock.GetEvidence(), " ")
 	if lock.GetStale() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -54,8 +55,10 @@ func forceUnlock(command target.Command, p program) int {
 
 func heldBack(lock *pb.Lock, p program) []string {
 	lines := particulars("force-unlock was not run: ", lock)
-	if !plain.InUse(lock) {
+	if actions := lock.GetActions(); slices.Contains(actions, pb.Action_ACTION_UNLOCK) || slices.Contains(actions, pb.Action_ACTION_REQUEST) {
 		lines = append(lines, "Next: tfwho unlock "+plain.LockRef(lock)+` --reason "why it should go"`)
+	} else if next := lock.GetNextStep(); next != "" {
+		lines = append(lines, "Next: "+next)
 	}
 	again := []string{insistVar + "=1", "tfwho", p.name()}
 	for _, arg := range p.argv[1:] {
@@ -106,7 +109,8 @@ func lockToForce(command target.Command) *pb.Lock {
 		}
 		return list, nil
 	})
-	if len(listed.GetLocks()) == 0 {
+	// The engine takes no part of an ID for the whole.
+	if len(listed.GetLocks()) == 0 || listed.GetResolution().GetPartial() {
 		return nil
 	}
 	return listed.GetLocks()[0]

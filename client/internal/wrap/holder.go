@@ -13,7 +13,7 @@ import (
 // Otherwise is the move, if any, for a lock that can only be waited for.
 func aboutLock(prefix string, lock *pb.Lock, otherwise string) []string {
 	lines := particulars(prefix, lock)
-	if next := cmp.Or(screen.NextMove(lock), otherwise); next != "" {
+	if next := cmp.Or(lock.GetNextStep(), otherwise); next != "" {
 		lines = append(lines, "Next: "+next)
 	}
 	return lines

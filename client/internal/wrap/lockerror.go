@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/tfwho/tfwho/client/internal/hint"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -25,7 +26,8 @@ func weighed(outlook *pb.Outlook) bool {
 
 // underLockError returns what the daemon knows of the holder, else the advice
 // that the runbook gave.
-func (n *notices) underLockError(advice []string) []string {
+func (n *notices) underLockError(diagnosis hint.Advice) []string {
+	advice := diagnosis.Lines
 	news := n.await(func(news witness.News) bool { return news.EndRead && weighed(news.Outlook) })
 	// The other arguments are left out: they can hold a variable's value.
 	again := fmt.Sprintf("run it again as: tfwho --wait %s %s ...", n.program, n.command.Name)
@@ -42,6 +44,10 @@ func (n *notices) underLockError(advice []string) []string {
 			return notice(headline, unwatchedRemark, "Next: "+again)
 		}
 		return append(advice, notice(unwatchedRemark)...)
+	case len(outlook.GetUnwatchedKinds()) > 0:
+		return append(advice, notice("This run also locks "+plain.Places(outlook.GetUnwatchedKinds())+" that the daemon does not watch, so tfwho can neither judge nor release a lock there.")...)
+	case diagnosis.Blocked && !outlook.GetStale():
+		return notice("the lock that was in the way has gone since.", "Next: "+again)
 	}
 	return advice
 }

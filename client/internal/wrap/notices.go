@@ -100,6 +100,9 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 			"When it ends, check with them, and plan again before anyone applies.")
 	}
 	n.warnOfRecoveries(news)
+	if passed := outlook.GetBypassedLock(); passed != nil && outlook.GetReadSequence() > 0 {
+		n.once("bypassed", holder(passed), "That does not block this run, which locks "+plain.Places(n.brief.Info.GetLockKinds())+". Check with its holder before you go on.")
+	}
 	switch {
 	// Until the backend has been read for this run, the lock may be one that has gone.
 	case lock == nil, outlook.GetReadSequence() == 0:
@@ -111,7 +114,7 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 			n.once("waiter "+waiter.GetPerson(), waiter.GetPerson()+" is waiting for the lock that this run holds. Answer the prompt to free it.")
 		}
 	case !outlook.GetOwnLock() && progress.Blocked() && weighed(outlook):
-		n.once(fmt.Sprint("behind ", lock.GetName(), plain.RunEnded(lock.GetVerdict())), aboutLock("waiting: ", lock, "")...)
+		n.once(fmt.Sprint("behind ", lock.GetName(), plain.RunEnded(lock.GetVerdict()), lock.GetNextStep()), aboutLock("waiting: ", lock, "")...)
 	}
 }
 
@@ -153,7 +156,7 @@ func (n *notices) conclude(exit phase.Exit) {
 	if n.brief.Info != nil {
 		n.update(n.witness.News(), progress)
 	}
-	n.print(advice)
+	n.print(advice.Lines)
 	if incomplete && n.brief.Info != nil {
 		n.say("this apply may have changed resources without saving that in the state.",
 			"Next: tfwho recover "+inert.Arg(n.brief.Info.GetState()))
@@ -161,13 +164,13 @@ func (n *notices) conclude(exit phase.Exit) {
 }
 
 // diagnose returns what the runbook says of a failed run's output.
-func (n *notices) diagnose(exit phase.Exit, progress *phase.Tracker) []string {
+func (n *notices) diagnose(exit phase.Exit, progress *phase.Tracker) hint.Advice {
 	// Someone who answered "no" needs no explanation.
 	const failed = 1
 	if n.output == nil || exit.Code == nil || *exit.Code != failed || progress.Saw(phase.Ended) && !progress.Saw(phase.UnlockError) {
-		return nil
+		return hint.Advice{}
 	}
 	advice := hint.Failed(n.output.Tail())
 	n.witness.Matched(advice.EntryIDs)
-	return advice.Lines
+	return advice
 }

@@ -287,7 +287,10 @@ type Lock struct {
 	// Who can approve its open request, apart from the person who asked.
 	Answerers Answerers `protobuf:"varint,29,opt,name=answerers,proto3,enum=tfwho.v1.Answerers" json:"answerers,omitempty"`
 	// Why tfwho can never release it, and what to do instead. Usually empty.
-	Unreleasable  string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
+	Unreleasable string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
+	// What the caller can do about it: a command, or a sentence that says who
+	// must act. Empty if there is nothing to do but wait.
+	NextStep      string `protobuf:"bytes,40,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -528,6 +531,13 @@ func (x *Lock) GetAnswerers() Answerers {
 func (x *Lock) GetUnreleasable() string {
 	if x != nil {
 		return x.Unreleasable
+	}
+	return ""
+}
+
+func (x *Lock) GetNextStep() string {
+	if x != nil {
+		return x.NextStep
 	}
 	return ""
 }
@@ -929,12 +939,12 @@ type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its URL, without credentials.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The last attempt to read it failed, or none has finished. Its locks are
-	// shown as last seen, and it may have others.
+	// The last attempt to read it failed, is overdue, or none has finished. Its
+	// locks are shown as last seen, and it may have others.
 	Stale bool `protobuf:"varint,2,opt,name=stale,proto3" json:"stale,omitempty"`
 	// Why it is stale.
 	Error string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	// When it was last read whole.
+	// When the latest whole read of it began.
 	ReadTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`
 	// tfwho releases nothing there.
 	ReadOnly      bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
@@ -1011,7 +1021,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\x9e\b\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xbb\b\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1044,7 +1054,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x04hold\x18\x1b \x01(\v2\x0e.tfwho.v1.HoldR\x04hold\x12\x1c\n" +
 	"\tconnected\x18\x1c \x01(\bR\tconnected\x121\n" +
 	"\tanswerers\x18\x1d \x01(\x0e2\x13.tfwho.v1.AnswerersR\tanswerers\x12\"\n" +
-	"\funreleasable\x18\x1e \x01(\tR\funreleasable\"s\n" +
+	"\funreleasable\x18\x1e \x01(\tR\funreleasable\x12\x1b\n" +
+	"\tnext_step\x18( \x01(\tR\bnextStep\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +

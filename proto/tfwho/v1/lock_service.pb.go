@@ -32,11 +32,16 @@ type ListLocksRequest struct {
 	PageSize int32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The next_page_token of the page before.
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// Only locks with this ID, name or state. They are read afresh.
+	// Only locks with this ID, name or state. If none has, those with this Path,
+	// with an ID that starts so (4 characters or more), or with these whole parts
+	// in their state, such as "dev" or "prod/network". They are read afresh.
 	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
 	// With a ref that is a state: where the caller keeps that state's locks. Locks
 	// that are in another store under the same URL are left out.
-	Stores        []*Store `protobuf:"bytes,4,rep,name=stores,proto3" json:"stores,omitempty"`
+	Stores []*Store `protobuf:"bytes,4,rep,name=stores,proto3" json:"stores,omitempty"`
+	// The folder that the caller is in, or has named. If the caller may act on
+	// locks, the daemon remembers any of its locks that no source watches.
+	Root          *Root `protobuf:"bytes,40,opt,name=root,proto3" json:"root,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -99,6 +104,13 @@ func (x *ListLocksRequest) GetStores() []*Store {
 	return nil
 }
 
+func (x *ListLocksRequest) GetRoot() *Root {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
 // A page of locks.
 type ListLocksResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -108,8 +120,19 @@ type ListLocksResponse struct {
 	Sources []*Source `protobuf:"bytes,2,rep,name=sources,proto3" json:"sources,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// The ref is a state that no source covers, so an empty list says nothing.
-	Unwatched     bool `protobuf:"varint,4,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
+	// The ref is a state with a lock that no source covers, so an empty list says
+	// nothing.
+	Unwatched bool `protobuf:"varint,4,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
+	// What the ref turned out to stand for. Unset without a ref.
+	Resolution *Resolution `protobuf:"bytes,40,opt,name=resolution,proto3" json:"resolution,omitempty"`
+	// The states that are known to lock where no source looks, at most 100. With a
+	// ref, only its own.
+	UnwatchedLocks []*UnwatchedLock `protobuf:"bytes,41,rep,name=unwatched_locks,json=unwatchedLocks,proto3" json:"unwatched_locks,omitempty"`
+	// How old the list is: when the oldest read that it rests on began. A source
+	// that has never been read does not count, and is stale.
+	ReadTime *timestamppb.Timestamp `protobuf:"bytes,42,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`
+	// When the list was made, on the daemon's clock.
+	Time          *timestamppb.Timestamp `protobuf:"bytes,43,opt,name=time,proto3" json:"time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,18 +195,135 @@ func (x *ListLocksResponse) GetUnwatched() bool {
 	return false
 }
 
+func (x *ListLocksResponse) GetResolution() *Resolution {
+	if x != nil {
+		return x.Resolution
+	}
+	return nil
+}
+
+func (x *ListLocksResponse) GetUnwatchedLocks() []*UnwatchedLock {
+	if x != nil {
+		return x.UnwatchedLocks
+	}
+	return nil
+}
+
+func (x *ListLocksResponse) GetReadTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ReadTime
+	}
+	return nil
+}
+
+func (x *ListLocksResponse) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+// What a ref stands for, beside the locks that are listed.
+type Resolution struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The state, if the ref is the URL of one or of its lock.
+	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
+	// The listed locks fit only part of a name, so a lock in a stale source might too.
+	Partial bool `protobuf:"varint,2,opt,name=partial,proto3" json:"partial,omitempty"`
+	// If no lock is listed: those that the ref named and that have gone, the
+	// latest of each state, at most 10.
+	Gone []*Lock `protobuf:"bytes,3,rep,name=gone,proto3" json:"gone,omitempty"`
+	// If no lock is listed: the held locks on the states of those that have gone,
+	// or else on other workspaces of the ref's root. At most 10.
+	Related []*Lock `protobuf:"bytes,4,rep,name=related,proto3" json:"related,omitempty"`
+	// If no lock is listed: other held locks whose states read much like the ref,
+	// at most 10.
+	Similar       []*Lock `protobuf:"bytes,5,rep,name=similar,proto3" json:"similar,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resolution) Reset() {
+	*x = Resolution{}
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resolution) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resolution) ProtoMessage() {}
+
+func (x *Resolution) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
+func (*Resolution) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Resolution) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Resolution) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *Resolution) GetGone() []*Lock {
+	if x != nil {
+		return x.Gone
+	}
+	return nil
+}
+
+func (x *Resolution) GetRelated() []*Lock {
+	if x != nil {
+		return x.Related
+	}
+	return nil
+}
+
+func (x *Resolution) GetSimilar() []*Lock {
+	if x != nil {
+		return x.Similar
+	}
+	return nil
+}
+
 // Asks to follow locks.
 type WatchLocksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Only locks with this ID, name or state.
-	Ref           string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	// Only the locks that this names, as in ListLocksRequest.
+	Ref string `protobuf:"bytes,1,opt,name=ref,proto3" json:"ref,omitempty"`
+	// As in ListLocksRequest.
+	Root *Root `protobuf:"bytes,40,opt,name=root,proto3" json:"root,omitempty"`
+	// As in ListLocksRequest.
+	Stores        []*Store `protobuf:"bytes,41,rep,name=stores,proto3" json:"stores,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchLocksRequest) Reset() {
 	*x = WatchLocksRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[2]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -195,7 +335,7 @@ func (x *WatchLocksRequest) String() string {
 func (*WatchLocksRequest) ProtoMessage() {}
 
 func (x *WatchLocksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[2]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -208,7 +348,7 @@ func (x *WatchLocksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchLocksRequest.ProtoReflect.Descriptor instead.
 func (*WatchLocksRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{2}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *WatchLocksRequest) GetRef() string {
@@ -218,6 +358,20 @@ func (x *WatchLocksRequest) GetRef() string {
 	return ""
 }
 
+func (x *WatchLocksRequest) GetRoot() *Root {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
+func (x *WatchLocksRequest) GetStores() []*Store {
+	if x != nil {
+		return x.Stores
+	}
+	return nil
+}
+
 // The held locks at one moment.
 type WatchLocksResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -225,17 +379,23 @@ type WatchLocksResponse struct {
 	Locks []*Lock `protobuf:"bytes,1,rep,name=locks,proto3" json:"locks,omitempty"`
 	// Every source. A stale one may have locks that are not listed.
 	Sources []*Source `protobuf:"bytes,2,rep,name=sources,proto3" json:"sources,omitempty"`
-	// The ref is a state that no source covers, so an empty list says nothing.
+	// As in ListLocksResponse.
 	Unwatched bool `protobuf:"varint,3,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
 	// That moment, on the daemon's clock.
-	Time          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	Time *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	// As in ListLocksResponse.
+	Resolution *Resolution `protobuf:"bytes,40,opt,name=resolution,proto3" json:"resolution,omitempty"`
+	// As in ListLocksResponse.
+	UnwatchedLocks []*UnwatchedLock `protobuf:"bytes,41,rep,name=unwatched_locks,json=unwatchedLocks,proto3" json:"unwatched_locks,omitempty"`
+	// As in ListLocksResponse.
+	ReadTime      *timestamppb.Timestamp `protobuf:"bytes,42,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchLocksResponse) Reset() {
 	*x = WatchLocksResponse{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -247,7 +407,7 @@ func (x *WatchLocksResponse) String() string {
 func (*WatchLocksResponse) ProtoMessage() {}
 
 func (x *WatchLocksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -260,7 +420,7 @@ func (x *WatchLocksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchLocksResponse.ProtoReflect.Descriptor instead.
 func (*WatchLocksResponse) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *WatchLocksResponse) GetLocks() []*Lock {
@@ -291,6 +451,27 @@ func (x *WatchLocksResponse) GetTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *WatchLocksResponse) GetResolution() *Resolution {
+	if x != nil {
+		return x.Resolution
+	}
+	return nil
+}
+
+func (x *WatchLocksResponse) GetUnwatchedLocks() []*UnwatchedLock {
+	if x != nil {
+		return x.UnwatchedLocks
+	}
+	return nil
+}
+
+func (x *WatchLocksResponse) GetReadTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ReadTime
+	}
+	return nil
+}
+
 // Names a lock to return.
 type GetLockRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -302,7 +483,7 @@ type GetLockRequest struct {
 
 func (x *GetLockRequest) Reset() {
 	*x = GetLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -314,7 +495,7 @@ func (x *GetLockRequest) String() string {
 func (*GetLockRequest) ProtoMessage() {}
 
 func (x *GetLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -327,7 +508,7 @@ func (x *GetLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLockRequest.ProtoReflect.Descriptor instead.
 func (*GetLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{4}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *GetLockRequest) GetName() string {
@@ -357,7 +538,7 @@ type UnlockLockRequest struct {
 
 func (x *UnlockLockRequest) Reset() {
 	*x = UnlockLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -369,7 +550,7 @@ func (x *UnlockLockRequest) String() string {
 func (*UnlockLockRequest) ProtoMessage() {}
 
 func (x *UnlockLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -382,7 +563,7 @@ func (x *UnlockLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnlockLockRequest.ProtoReflect.Descriptor instead.
 func (*UnlockLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{5}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UnlockLockRequest) GetName() string {
@@ -426,7 +607,7 @@ type ApproveUnlockRequest struct {
 
 func (x *ApproveUnlockRequest) Reset() {
 	*x = ApproveUnlockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -438,7 +619,7 @@ func (x *ApproveUnlockRequest) String() string {
 func (*ApproveUnlockRequest) ProtoMessage() {}
 
 func (x *ApproveUnlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -451,7 +632,7 @@ func (x *ApproveUnlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApproveUnlockRequest.ProtoReflect.Descriptor instead.
 func (*ApproveUnlockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{6}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ApproveUnlockRequest) GetName() string {
@@ -483,7 +664,7 @@ type DenyUnlockRequest struct {
 
 func (x *DenyUnlockRequest) Reset() {
 	*x = DenyUnlockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[7]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -495,7 +676,7 @@ func (x *DenyUnlockRequest) String() string {
 func (*DenyUnlockRequest) ProtoMessage() {}
 
 func (x *DenyUnlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[7]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -508,7 +689,7 @@ func (x *DenyUnlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DenyUnlockRequest.ProtoReflect.Descriptor instead.
 func (*DenyUnlockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{7}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DenyUnlockRequest) GetName() string {
@@ -548,7 +729,7 @@ type StopLockRequest struct {
 
 func (x *StopLockRequest) Reset() {
 	*x = StopLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -560,7 +741,7 @@ func (x *StopLockRequest) String() string {
 func (*StopLockRequest) ProtoMessage() {}
 
 func (x *StopLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[8]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -573,7 +754,7 @@ func (x *StopLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopLockRequest.ProtoReflect.Descriptor instead.
 func (*StopLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{8}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StopLockRequest) GetName() string {
@@ -608,7 +789,7 @@ type PingLockRequest struct {
 
 func (x *PingLockRequest) Reset() {
 	*x = PingLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +801,7 @@ func (x *PingLockRequest) String() string {
 func (*PingLockRequest) ProtoMessage() {}
 
 func (x *PingLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[9]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +814,7 @@ func (x *PingLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PingLockRequest.ProtoReflect.Descriptor instead.
 func (*PingLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{9}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PingLockRequest) GetName() string {
@@ -656,7 +837,7 @@ type SnoozeLockRequest struct {
 
 func (x *SnoozeLockRequest) Reset() {
 	*x = SnoozeLockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -668,7 +849,7 @@ func (x *SnoozeLockRequest) String() string {
 func (*SnoozeLockRequest) ProtoMessage() {}
 
 func (x *SnoozeLockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[10]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -681,7 +862,7 @@ func (x *SnoozeLockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnoozeLockRequest.ProtoReflect.Descriptor instead.
 func (*SnoozeLockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{10}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SnoozeLockRequest) GetName() string {
@@ -701,19 +882,21 @@ func (x *SnoozeLockRequest) GetDuration() *durationpb.Duration {
 // Asks that a state be locked on purpose.
 type HoldStateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The state's URL.
+	// The state's URL. It must exist, or be that of root.
 	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	// Why. Blocked runs print it. At most 400 characters.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// For how long, from a second to 30 days.
-	Duration      *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
+	Duration *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
+	// The folder that the caller is in, or has named.
+	Root          *Root `protobuf:"bytes,40,opt,name=root,proto3" json:"root,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HoldStateRequest) Reset() {
 	*x = HoldStateRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +908,7 @@ func (x *HoldStateRequest) String() string {
 func (*HoldStateRequest) ProtoMessage() {}
 
 func (x *HoldStateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[11]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +921,7 @@ func (x *HoldStateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoldStateRequest.ProtoReflect.Descriptor instead.
 func (*HoldStateRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{11}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *HoldStateRequest) GetState() string {
@@ -762,6 +945,13 @@ func (x *HoldStateRequest) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+func (x *HoldStateRequest) GetRoot() *Root {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
 // Brings a look.
 type ReportLookRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -773,7 +963,7 @@ type ReportLookRequest struct {
 
 func (x *ReportLookRequest) Reset() {
 	*x = ReportLookRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -785,7 +975,7 @@ func (x *ReportLookRequest) String() string {
 func (*ReportLookRequest) ProtoMessage() {}
 
 func (x *ReportLookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[12]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -798,7 +988,7 @@ func (x *ReportLookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportLookRequest.ProtoReflect.Descriptor instead.
 func (*ReportLookRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{12}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ReportLookRequest) GetLook() *Look {
@@ -819,7 +1009,7 @@ type ReportLookResponse struct {
 
 func (x *ReportLookResponse) Reset() {
 	*x = ReportLookResponse{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +1021,7 @@ func (x *ReportLookResponse) String() string {
 func (*ReportLookResponse) ProtoMessage() {}
 
 func (x *ReportLookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[13]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +1034,7 @@ func (x *ReportLookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportLookResponse.ProtoReflect.Descriptor instead.
 func (*ReportLookResponse) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{13}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReportLookResponse) GetLocks() []*Lock {
@@ -870,7 +1060,7 @@ type ReportForceUnlockRequest struct {
 
 func (x *ReportForceUnlockRequest) Reset() {
 	*x = ReportForceUnlockRequest{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +1072,7 @@ func (x *ReportForceUnlockRequest) String() string {
 func (*ReportForceUnlockRequest) ProtoMessage() {}
 
 func (x *ReportForceUnlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[14]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1085,7 @@ func (x *ReportForceUnlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportForceUnlockRequest.ProtoReflect.Descriptor instead.
 func (*ReportForceUnlockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{14}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReportForceUnlockRequest) GetName() string {
@@ -932,7 +1122,7 @@ type ReportForceUnlockResponse struct {
 
 func (x *ReportForceUnlockResponse) Reset() {
 	*x = ReportForceUnlockResponse{}
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1134,7 @@ func (x *ReportForceUnlockResponse) String() string {
 func (*ReportForceUnlockResponse) ProtoMessage() {}
 
 func (x *ReportForceUnlockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_service_proto_msgTypes[15]
+	mi := &file_tfwho_v1_lock_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1147,7 @@ func (x *ReportForceUnlockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportForceUnlockResponse.ProtoReflect.Descriptor instead.
 func (*ReportForceUnlockResponse) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{15}
+	return file_tfwho_v1_lock_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReportForceUnlockResponse) GetLock() *Lock {
@@ -978,25 +1168,46 @@ var File_tfwho_v1_lock_service_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1btfwho/v1/lock_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\x1a\x13tfwho/v1/look.proto\x1a\x12tfwho/v1/run.proto\"\xb0\x01\n" +
+	"\x1btfwho/v1/lock_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\x1a\x13tfwho/v1/look.proto\x1a\x13tfwho/v1/root.proto\x1a\x12tfwho/v1/run.proto\"\xd4\x01\n" +
 	"\x10ListLocksRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80 R\tpageToken\x12\x1a\n" +
 	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\x121\n" +
-	"\x06stores\x18\x04 \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\"\xab\x01\n" +
+	"\x06stores\x18\x04 \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\x12\"\n" +
+	"\x04root\x18( \x01(\v2\x0e.tfwho.v1.RootR\x04root\"\x8c\x03\n" +
 	"\x11ListLocksResponse\x12$\n" +
 	"\x05locks\x18\x01 \x03(\v2\x0e.tfwho.v1.LockR\x05locks\x12*\n" +
 	"\asources\x18\x02 \x03(\v2\x10.tfwho.v1.SourceR\asources\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1c\n" +
-	"\tunwatched\x18\x04 \x01(\bR\tunwatched\"/\n" +
+	"\tunwatched\x18\x04 \x01(\bR\tunwatched\x124\n" +
+	"\n" +
+	"resolution\x18( \x01(\v2\x14.tfwho.v1.ResolutionR\n" +
+	"resolution\x12@\n" +
+	"\x0funwatched_locks\x18) \x03(\v2\x17.tfwho.v1.UnwatchedLockR\x0eunwatchedLocks\x127\n" +
+	"\tread_time\x18* \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12.\n" +
+	"\x04time\x18+ \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xb4\x01\n" +
+	"\n" +
+	"Resolution\x12\x14\n" +
+	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
+	"\apartial\x18\x02 \x01(\bR\apartial\x12\"\n" +
+	"\x04gone\x18\x03 \x03(\v2\x0e.tfwho.v1.LockR\x04gone\x12(\n" +
+	"\arelated\x18\x04 \x03(\v2\x0e.tfwho.v1.LockR\arelated\x12(\n" +
+	"\asimilar\x18\x05 \x03(\v2\x0e.tfwho.v1.LockR\asimilar\"\x86\x01\n" +
 	"\x11WatchLocksRequest\x12\x1a\n" +
-	"\x03ref\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\"\xb4\x01\n" +
+	"\x03ref\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\x12\"\n" +
+	"\x04root\x18( \x01(\v2\x0e.tfwho.v1.RootR\x04root\x121\n" +
+	"\x06stores\x18) \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\"\xe5\x02\n" +
 	"\x12WatchLocksResponse\x12$\n" +
 	"\x05locks\x18\x01 \x03(\v2\x0e.tfwho.v1.LockR\x05locks\x12*\n" +
 	"\asources\x18\x02 \x03(\v2\x10.tfwho.v1.SourceR\asources\x12\x1c\n" +
 	"\tunwatched\x18\x03 \x01(\bR\tunwatched\x12.\n" +
-	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"C\n" +
+	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x124\n" +
+	"\n" +
+	"resolution\x18( \x01(\v2\x14.tfwho.v1.ResolutionR\n" +
+	"resolution\x12@\n" +
+	"\x0funwatched_locks\x18) \x03(\v2\x17.tfwho.v1.UnwatchedLockR\x0eunwatchedLocks\x127\n" +
+	"\tread_time\x18* \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\"C\n" +
 	"\x0eGetLockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"\xbc\x01\n" +
 	"\x11UnlockLockRequest\x121\n" +
@@ -1022,13 +1233,14 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\"\x8d\x01\n" +
 	"\x11SnoozeLockRequest\x121\n" +
 	"\x04name\x18\x01 \x01(\tB\x1d\xbaH\x1ar\x182\x16^locks/[a-z0-9]{1,64}$R\x04name\x12E\n" +
-	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationB\x0e\xbaH\v\xaa\x01\b\"\x04\b\x80\xa3\x05*\x00R\bduration\"\xa5\x01\n" +
+	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationB\x0e\xbaH\v\xaa\x01\b\"\x04\b\x80\xa3\x05*\x00R\bduration\"\xc9\x01\n" +
 	"\x10HoldStateRequest\x12 \n" +
 	"\x05state\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\x10R\x05state\x12\"\n" +
 	"\x06reason\x18\x02 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01\x18\x90\x03R\x06reason\x12K\n" +
-	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationB\x14\xbaH\x11\xc8\x01\x01\xaa\x01\v\"\x05\b\x80\x9a\x9e\x012\x02\b\x01R\bduration\"?\n" +
+	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationB\x14\xbaH\x11\xc8\x01\x01\xaa\x01\v\"\x05\b\x80\x9a\x9e\x012\x02\b\x01R\bduration\x12\"\n" +
+	"\x04root\x18( \x01(\v2\x0e.tfwho.v1.RootR\x04root\"?\n" +
 	"\x11ReportLookRequest\x12*\n" +
 	"\x04look\x18\x01 \x01(\v2\x0e.tfwho.v1.LookB\x06\xbaH\x03\xc8\x01\x01R\x04look\":\n" +
 	"\x12ReportLookResponse\x12$\n" +
@@ -1071,74 +1283,91 @@ func file_tfwho_v1_lock_service_proto_rawDescGZIP() []byte {
 	return file_tfwho_v1_lock_service_proto_rawDescData
 }
 
-var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_tfwho_v1_lock_service_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_tfwho_v1_lock_service_proto_goTypes = []any{
 	(*ListLocksRequest)(nil),          // 0: tfwho.v1.ListLocksRequest
 	(*ListLocksResponse)(nil),         // 1: tfwho.v1.ListLocksResponse
-	(*WatchLocksRequest)(nil),         // 2: tfwho.v1.WatchLocksRequest
-	(*WatchLocksResponse)(nil),        // 3: tfwho.v1.WatchLocksResponse
-	(*GetLockRequest)(nil),            // 4: tfwho.v1.GetLockRequest
-	(*UnlockLockRequest)(nil),         // 5: tfwho.v1.UnlockLockRequest
-	(*ApproveUnlockRequest)(nil),      // 6: tfwho.v1.ApproveUnlockRequest
-	(*DenyUnlockRequest)(nil),         // 7: tfwho.v1.DenyUnlockRequest
-	(*StopLockRequest)(nil),           // 8: tfwho.v1.StopLockRequest
-	(*PingLockRequest)(nil),           // 9: tfwho.v1.PingLockRequest
-	(*SnoozeLockRequest)(nil),         // 10: tfwho.v1.SnoozeLockRequest
-	(*HoldStateRequest)(nil),          // 11: tfwho.v1.HoldStateRequest
-	(*ReportLookRequest)(nil),         // 12: tfwho.v1.ReportLookRequest
-	(*ReportLookResponse)(nil),        // 13: tfwho.v1.ReportLookResponse
-	(*ReportForceUnlockRequest)(nil),  // 14: tfwho.v1.ReportForceUnlockRequest
-	(*ReportForceUnlockResponse)(nil), // 15: tfwho.v1.ReportForceUnlockResponse
-	(*Store)(nil),                     // 16: tfwho.v1.Store
-	(*Lock)(nil),                      // 17: tfwho.v1.Lock
-	(*Source)(nil),                    // 18: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
-	(Verdict)(0),                      // 20: tfwho.v1.Verdict
-	(*durationpb.Duration)(nil),       // 21: google.protobuf.Duration
-	(*Look)(nil),                      // 22: tfwho.v1.Look
+	(*Resolution)(nil),                // 2: tfwho.v1.Resolution
+	(*WatchLocksRequest)(nil),         // 3: tfwho.v1.WatchLocksRequest
+	(*WatchLocksResponse)(nil),        // 4: tfwho.v1.WatchLocksResponse
+	(*GetLockRequest)(nil),            // 5: tfwho.v1.GetLockRequest
+	(*UnlockLockRequest)(nil),         // 6: tfwho.v1.UnlockLockRequest
+	(*ApproveUnlockRequest)(nil),      // 7: tfwho.v1.ApproveUnlockRequest
+	(*DenyUnlockRequest)(nil),         // 8: tfwho.v1.DenyUnlockRequest
+	(*StopLockRequest)(nil),           // 9: tfwho.v1.StopLockRequest
+	(*PingLockRequest)(nil),           // 10: tfwho.v1.PingLockRequest
+	(*SnoozeLockRequest)(nil),         // 11: tfwho.v1.SnoozeLockRequest
+	(*HoldStateRequest)(nil),          // 12: tfwho.v1.HoldStateRequest
+	(*ReportLookRequest)(nil),         // 13: tfwho.v1.ReportLookRequest
+	(*ReportLookResponse)(nil),        // 14: tfwho.v1.ReportLookResponse
+	(*ReportForceUnlockRequest)(nil),  // 15: tfwho.v1.ReportForceUnlockRequest
+	(*ReportForceUnlockResponse)(nil), // 16: tfwho.v1.ReportForceUnlockResponse
+	(*Store)(nil),                     // 17: tfwho.v1.Store
+	(*Root)(nil),                      // 18: tfwho.v1.Root
+	(*Lock)(nil),                      // 19: tfwho.v1.Lock
+	(*Source)(nil),                    // 20: tfwho.v1.Source
+	(*UnwatchedLock)(nil),             // 21: tfwho.v1.UnwatchedLock
+	(*timestamppb.Timestamp)(nil),     // 22: google.protobuf.Timestamp
+	(Verdict)(0),                      // 23: tfwho.v1.Verdict
+	(*durationpb.Duration)(nil),       // 24: google.protobuf.Duration
+	(*Look)(nil),                      // 25: tfwho.v1.Look
 }
 var file_tfwho_v1_lock_service_proto_depIdxs = []int32{
-	16, // 0: tfwho.v1.ListLocksRequest.stores:type_name -> tfwho.v1.Store
-	17, // 1: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
-	18, // 2: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
-	17, // 3: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
-	18, // 4: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
-	19, // 5: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
-	20, // 6: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
-	21, // 7: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
-	21, // 8: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
-	22, // 9: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
-	17, // 10: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
-	17, // 11: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
-	0,  // 12: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
-	2,  // 13: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
-	4,  // 14: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
-	5,  // 15: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
-	6,  // 16: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
-	7,  // 17: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
-	8,  // 18: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
-	9,  // 19: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
-	10, // 20: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
-	11, // 21: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
-	12, // 22: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
-	14, // 23: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
-	1,  // 24: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
-	3,  // 25: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
-	17, // 26: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
-	17, // 27: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
-	17, // 28: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
-	17, // 29: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
-	17, // 30: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
-	17, // 31: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
-	17, // 32: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
-	17, // 33: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
-	13, // 34: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
-	15, // 35: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
-	24, // [24:36] is the sub-list for method output_type
-	12, // [12:24] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	17, // 0: tfwho.v1.ListLocksRequest.stores:type_name -> tfwho.v1.Store
+	18, // 1: tfwho.v1.ListLocksRequest.root:type_name -> tfwho.v1.Root
+	19, // 2: tfwho.v1.ListLocksResponse.locks:type_name -> tfwho.v1.Lock
+	20, // 3: tfwho.v1.ListLocksResponse.sources:type_name -> tfwho.v1.Source
+	2,  // 4: tfwho.v1.ListLocksResponse.resolution:type_name -> tfwho.v1.Resolution
+	21, // 5: tfwho.v1.ListLocksResponse.unwatched_locks:type_name -> tfwho.v1.UnwatchedLock
+	22, // 6: tfwho.v1.ListLocksResponse.read_time:type_name -> google.protobuf.Timestamp
+	22, // 7: tfwho.v1.ListLocksResponse.time:type_name -> google.protobuf.Timestamp
+	19, // 8: tfwho.v1.Resolution.gone:type_name -> tfwho.v1.Lock
+	19, // 9: tfwho.v1.Resolution.related:type_name -> tfwho.v1.Lock
+	19, // 10: tfwho.v1.Resolution.similar:type_name -> tfwho.v1.Lock
+	18, // 11: tfwho.v1.WatchLocksRequest.root:type_name -> tfwho.v1.Root
+	17, // 12: tfwho.v1.WatchLocksRequest.stores:type_name -> tfwho.v1.Store
+	19, // 13: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
+	20, // 14: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
+	22, // 15: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
+	2,  // 16: tfwho.v1.WatchLocksResponse.resolution:type_name -> tfwho.v1.Resolution
+	21, // 17: tfwho.v1.WatchLocksResponse.unwatched_locks:type_name -> tfwho.v1.UnwatchedLock
+	22, // 18: tfwho.v1.WatchLocksResponse.read_time:type_name -> google.protobuf.Timestamp
+	23, // 19: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
+	24, // 20: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
+	24, // 21: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
+	18, // 22: tfwho.v1.HoldStateRequest.root:type_name -> tfwho.v1.Root
+	25, // 23: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
+	19, // 24: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
+	19, // 25: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
+	0,  // 26: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
+	3,  // 27: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
+	5,  // 28: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
+	6,  // 29: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
+	7,  // 30: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
+	8,  // 31: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
+	9,  // 32: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
+	10, // 33: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
+	11, // 34: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
+	12, // 35: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
+	13, // 36: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
+	15, // 37: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
+	1,  // 38: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
+	4,  // 39: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
+	19, // 40: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
+	19, // 41: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
+	19, // 42: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
+	19, // 43: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
+	19, // 44: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
+	19, // 45: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
+	19, // 46: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
+	19, // 47: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
+	14, // 48: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
+	16, // 49: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
+	38, // [38:50] is the sub-list for method output_type
+	26, // [26:38] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_service_proto_init() }
@@ -1148,6 +1377,7 @@ func file_tfwho_v1_lock_service_proto_init() {
 	}
 	file_tfwho_v1_lock_proto_init()
 	file_tfwho_v1_look_proto_init()
+	file_tfwho_v1_root_proto_init()
 	file_tfwho_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1155,7 +1385,7 @@ func file_tfwho_v1_lock_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_service_proto_rawDesc), len(file_tfwho_v1_lock_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

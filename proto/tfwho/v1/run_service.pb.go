@@ -371,9 +371,13 @@ type Outlook struct {
 	// The state's URL is watched, but at another endpoint than the run's.
 	OtherStore bool `protobuf:"varint,12,opt,name=other_store,json=otherStore,proto3" json:"other_store,omitempty"`
 	// The person whose wrapped force-unlock removed this run's lock, if one did.
-	LockForcedBy  string `protobuf:"bytes,13,opt,name=lock_forced_by,json=lockForcedBy,proto3" json:"lock_forced_by,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	LockForcedBy string `protobuf:"bytes,13,opt,name=lock_forced_by,json=lockForcedBy,proto3" json:"lock_forced_by,omitempty"`
+	// A lock on the state that does not block this run, which takes another kind.
+	BypassedLock *Lock `protobuf:"bytes,40,opt,name=bypassed_lock,json=bypassedLock,proto3" json:"bypassed_lock,omitempty"`
+	// Those of the run's kinds of lock that no source watches.
+	UnwatchedKinds []LockKind `protobuf:"varint,41,rep,packed,name=unwatched_kinds,json=unwatchedKinds,proto3,enum=tfwho.v1.LockKind" json:"unwatched_kinds,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Outlook) Reset() {
@@ -495,6 +499,20 @@ func (x *Outlook) GetLockForcedBy() string {
 		return x.LockForcedBy
 	}
 	return ""
+}
+
+func (x *Outlook) GetBypassedLock() *Lock {
+	if x != nil {
+		return x.BypassedLock
+	}
+	return nil
+}
+
+func (x *Outlook) GetUnwatchedKinds() []LockKind {
+	if x != nil {
+		return x.UnwatchedKinds
+	}
+	return nil
 }
 
 // Asks for runs.
@@ -812,7 +830,7 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\"<\n" +
 	"\x04Stop\x12\x12\n" +
 	"\x04kill\x18\x01 \x01(\bR\x04kill\x12 \n" +
-	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\xa1\x03\n" +
+	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"\x93\x04\n" +
 	"\aOutlook\x12\x18\n" +
 	"\awatched\x18\x01 \x01(\bR\awatched\x12#\n" +
 	"\rread_sequence\x18\x02 \x01(\rR\freadSequence\x12\"\n" +
@@ -830,7 +848,9 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\x06looked\x18\v \x01(\bR\x06looked\x12\x1f\n" +
 	"\vother_store\x18\f \x01(\bR\n" +
 	"otherStore\x12$\n" +
-	"\x0elock_forced_by\x18\r \x01(\tR\flockForcedBy\"\x80\x01\n" +
+	"\x0elock_forced_by\x18\r \x01(\tR\flockForcedBy\x123\n" +
+	"\rbypassed_lock\x18( \x01(\v2\x0e.tfwho.v1.LockR\fbypassedLock\x12;\n" +
+	"\x0funwatched_kinds\x18) \x03(\x0e2\x12.tfwho.v1.LockKindR\x0eunwatchedKinds\"\x80\x01\n" +
 	"\x0fListRunsRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
@@ -891,7 +911,8 @@ var file_tfwho_v1_run_service_proto_goTypes = []any{
 	(*Look)(nil),                       // 13: tfwho.v1.Look
 	(*Lock)(nil),                       // 14: tfwho.v1.Lock
 	(*Recovery)(nil),                   // 15: tfwho.v1.Recovery
-	(*Run)(nil),                        // 16: tfwho.v1.Run
+	(LockKind)(0),                      // 16: tfwho.v1.LockKind
+	(*Run)(nil),                        // 17: tfwho.v1.Run
 }
 var file_tfwho_v1_run_service_proto_depIdxs = []int32{
 	10, // 0: tfwho.v1.ReportRunRequest.info:type_name -> tfwho.v1.RunInfo
@@ -903,21 +924,23 @@ var file_tfwho_v1_run_service_proto_depIdxs = []int32{
 	4,  // 6: tfwho.v1.ReportRunResponse.outlook:type_name -> tfwho.v1.Outlook
 	14, // 7: tfwho.v1.Outlook.lock:type_name -> tfwho.v1.Lock
 	15, // 8: tfwho.v1.Outlook.recoveries:type_name -> tfwho.v1.Recovery
-	16, // 9: tfwho.v1.ListRunsResponse.runs:type_name -> tfwho.v1.Run
-	15, // 10: tfwho.v1.ListRecoveriesResponse.recoveries:type_name -> tfwho.v1.Recovery
-	0,  // 11: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
-	5,  // 12: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
-	7,  // 13: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
-	9,  // 14: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
-	1,  // 15: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
-	6,  // 16: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
-	8,  // 17: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
-	15, // 18: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
-	15, // [15:19] is the sub-list for method output_type
-	11, // [11:15] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	14, // 9: tfwho.v1.Outlook.bypassed_lock:type_name -> tfwho.v1.Lock
+	16, // 10: tfwho.v1.Outlook.unwatched_kinds:type_name -> tfwho.v1.LockKind
+	17, // 11: tfwho.v1.ListRunsResponse.runs:type_name -> tfwho.v1.Run
+	15, // 12: tfwho.v1.ListRecoveriesResponse.recoveries:type_name -> tfwho.v1.Recovery
+	0,  // 13: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
+	5,  // 14: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
+	7,  // 15: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
+	9,  // 16: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
+	1,  // 17: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
+	6,  // 18: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
+	8,  // 19: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
+	15, // 20: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
+	17, // [17:21] is the sub-list for method output_type
+	13, // [13:17] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_run_service_proto_init() }

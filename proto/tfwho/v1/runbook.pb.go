@@ -392,19 +392,22 @@ type Match struct {
 	// The entry, as it is written.
 	Entry *Entry `protobuf:"bytes,1,opt,name=entry,proto3" json:"entry,omitempty"`
 	// The lock that was in the way, as the output describes it. If the daemon
-	// knows a lock with that ID, it is the daemon's, with a name and a verdict.
-	// Unset where the output names no holder, or is known to name the wrong one.
+	// knows that lock, it is the daemon's, with a name and a verdict, and with an
+	// end if it has gone. Unset where neither can say which lock it was.
 	Lock *Lock `protobuf:"bytes,2,opt,name=lock,proto3" json:"lock,omitempty"`
 	// The addresses concerned, at most 100. For a cycle, its members, sorted.
 	Addresses []string `protobuf:"bytes,3,rep,name=addresses,proto3" json:"addresses,omitempty"`
-	// The entry's fix, with the lock's ID and the address filled in.
+	// The entry's fix, with the lock's ID and the address filled in. Advice about
+	// a lock gives way to that lock's verdict, or to the lack of one.
 	Fix string `protobuf:"bytes,4,opt,name=fix,proto3" json:"fix,omitempty"`
 	// What is particular to this case, such as its backend, in plain sentences.
 	Remarks []string `protobuf:"bytes,5,rep,name=remarks,proto3" json:"remarks,omitempty"`
 	// The start of the error that matched, with secrets masked.
 	Excerpt string `protobuf:"bytes,6,opt,name=excerpt,proto3" json:"excerpt,omitempty"`
 	// The line of the output on which that error starts, from 1.
-	Line          int32 `protobuf:"varint,7,opt,name=line,proto3" json:"line,omitempty"`
+	Line int32 `protobuf:"varint,7,opt,name=line,proto3" json:"line,omitempty"`
+	// Set if the error says that a lock was in the way.
+	Blocker       *Blocker `protobuf:"bytes,40,opt,name=blocker,proto3" json:"blocker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -488,6 +491,68 @@ func (x *Match) GetLine() int32 {
 	return 0
 }
 
+func (x *Match) GetBlocker() *Blocker {
+	if x != nil {
+		return x.Blocker
+	}
+	return nil
+}
+
+// What an error gives away about the lock in its way, apart from Lock Info.
+type Blocker struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its kind, on the backends whose errors can lack the holder's ID.
+	Kind LockKind `protobuf:"varint,1,opt,name=kind,proto3,enum=tfwho.v1.LockKind" json:"kind,omitempty"`
+	// Its workspace, on PostgreSQL.
+	Workspace     string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Blocker) Reset() {
+	*x = Blocker{}
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Blocker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Blocker) ProtoMessage() {}
+
+func (x *Blocker) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Blocker.ProtoReflect.Descriptor instead.
+func (*Blocker) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Blocker) GetKind() LockKind {
+	if x != nil {
+		return x.Kind
+	}
+	return LockKind_LOCK_KIND_UNSPECIFIED
+}
+
+func (x *Blocker) GetWorkspace() string {
+	if x != nil {
+		return x.Workspace
+	}
+	return ""
+}
+
 // A team entry as one change left it.
 type EntryRevision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -501,7 +566,7 @@ type EntryRevision struct {
 
 func (x *EntryRevision) Reset() {
 	*x = EntryRevision{}
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[2]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -513,7 +578,7 @@ func (x *EntryRevision) String() string {
 func (*EntryRevision) ProtoMessage() {}
 
 func (x *EntryRevision) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[2]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -526,7 +591,7 @@ func (x *EntryRevision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EntryRevision.ProtoReflect.Descriptor instead.
 func (*EntryRevision) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{2}
+	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *EntryRevision) GetEntry() *Entry {
@@ -556,7 +621,7 @@ type Snippet struct {
 
 func (x *Snippet) Reset() {
 	*x = Snippet{}
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[3]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -568,7 +633,7 @@ func (x *Snippet) String() string {
 func (*Snippet) ProtoMessage() {}
 
 func (x *Snippet) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[3]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -581,7 +646,7 @@ func (x *Snippet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snippet.ProtoReflect.Descriptor instead.
 func (*Snippet) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Snippet) GetEntryId() string {
@@ -611,7 +676,7 @@ type SnippetPart struct {
 
 func (x *SnippetPart) Reset() {
 	*x = SnippetPart{}
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[4]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +688,7 @@ func (x *SnippetPart) String() string {
 func (*SnippetPart) ProtoMessage() {}
 
 func (x *SnippetPart) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_runbook_proto_msgTypes[4]
+	mi := &file_tfwho_v1_runbook_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +701,7 @@ func (x *SnippetPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SnippetPart.ProtoReflect.Descriptor instead.
 func (*SnippetPart) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{4}
+	return file_tfwho_v1_runbook_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SnippetPart) GetText() string {
@@ -657,7 +722,7 @@ var File_tfwho_v1_runbook_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_runbook_proto_rawDesc = "" +
 	"\n" +
-	"\x16tfwho/v1/runbook.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\"\xf6\x04\n" +
+	"\x16tfwho/v1/runbook.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13tfwho/v1/lock.proto\x1a\x12tfwho/v1/run.proto\"\xf6\x04\n" +
 	"\x05Entry\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\"\n" +
@@ -685,7 +750,7 @@ const file_tfwho_v1_runbook_proto_rawDesc = "" +
 	"\vupdate_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x1b\n" +
 	"\thit_count\x18\x14 \x01(\x05R\bhitCount\x125\n" +
-	"\bhit_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\ahitTime\"\xca\x01\n" +
+	"\bhit_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\ahitTime\"\xf7\x01\n" +
 	"\x05Match\x12%\n" +
 	"\x05entry\x18\x01 \x01(\v2\x0f.tfwho.v1.EntryR\x05entry\x12\"\n" +
 	"\x04lock\x18\x02 \x01(\v2\x0e.tfwho.v1.LockR\x04lock\x12\x1c\n" +
@@ -693,7 +758,11 @@ const file_tfwho_v1_runbook_proto_rawDesc = "" +
 	"\x03fix\x18\x04 \x01(\tR\x03fix\x12\x18\n" +
 	"\aremarks\x18\x05 \x03(\tR\aremarks\x12\x18\n" +
 	"\aexcerpt\x18\x06 \x01(\tR\aexcerpt\x12\x12\n" +
-	"\x04line\x18\a \x01(\x05R\x04line\"P\n" +
+	"\x04line\x18\a \x01(\x05R\x04line\x12+\n" +
+	"\ablocker\x18( \x01(\v2\x11.tfwho.v1.BlockerR\ablocker\"O\n" +
+	"\aBlocker\x12&\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x12.tfwho.v1.LockKindR\x04kind\x12\x1c\n" +
+	"\tworkspace\x18\x02 \x01(\tR\tworkspace\"P\n" +
 	"\rEntryRevision\x12%\n" +
 	"\x05entry\x18\x01 \x01(\v2\x0f.tfwho.v1.EntryR\x05entry\x12\x18\n" +
 	"\adeleted\x18\x02 \x01(\bR\adeleted\"Q\n" +
@@ -732,32 +801,36 @@ func file_tfwho_v1_runbook_proto_rawDescGZIP() []byte {
 }
 
 var file_tfwho_v1_runbook_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_tfwho_v1_runbook_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_tfwho_v1_runbook_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_tfwho_v1_runbook_proto_goTypes = []any{
 	(Pair)(0),                     // 0: tfwho.v1.Pair
 	(Origin)(0),                   // 1: tfwho.v1.Origin
 	(*Entry)(nil),                 // 2: tfwho.v1.Entry
 	(*Match)(nil),                 // 3: tfwho.v1.Match
-	(*EntryRevision)(nil),         // 4: tfwho.v1.EntryRevision
-	(*Snippet)(nil),               // 5: tfwho.v1.Snippet
-	(*SnippetPart)(nil),           // 6: tfwho.v1.SnippetPart
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*Lock)(nil),                  // 8: tfwho.v1.Lock
+	(*Blocker)(nil),               // 4: tfwho.v1.Blocker
+	(*EntryRevision)(nil),         // 5: tfwho.v1.EntryRevision
+	(*Snippet)(nil),               // 6: tfwho.v1.Snippet
+	(*SnippetPart)(nil),           // 7: tfwho.v1.SnippetPart
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Lock)(nil),                  // 9: tfwho.v1.Lock
+	(LockKind)(0),                 // 10: tfwho.v1.LockKind
 }
 var file_tfwho_v1_runbook_proto_depIdxs = []int32{
-	0, // 0: tfwho.v1.Entry.pair:type_name -> tfwho.v1.Pair
-	1, // 1: tfwho.v1.Entry.origin:type_name -> tfwho.v1.Origin
-	7, // 2: tfwho.v1.Entry.update_time:type_name -> google.protobuf.Timestamp
-	7, // 3: tfwho.v1.Entry.hit_time:type_name -> google.protobuf.Timestamp
-	2, // 4: tfwho.v1.Match.entry:type_name -> tfwho.v1.Entry
-	8, // 5: tfwho.v1.Match.lock:type_name -> tfwho.v1.Lock
-	2, // 6: tfwho.v1.EntryRevision.entry:type_name -> tfwho.v1.Entry
-	6, // 7: tfwho.v1.Snippet.parts:type_name -> tfwho.v1.SnippetPart
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	0,  // 0: tfwho.v1.Entry.pair:type_name -> tfwho.v1.Pair
+	1,  // 1: tfwho.v1.Entry.origin:type_name -> tfwho.v1.Origin
+	8,  // 2: tfwho.v1.Entry.update_time:type_name -> google.protobuf.Timestamp
+	8,  // 3: tfwho.v1.Entry.hit_time:type_name -> google.protobuf.Timestamp
+	2,  // 4: tfwho.v1.Match.entry:type_name -> tfwho.v1.Entry
+	9,  // 5: tfwho.v1.Match.lock:type_name -> tfwho.v1.Lock
+	4,  // 6: tfwho.v1.Match.blocker:type_name -> tfwho.v1.Blocker
+	10, // 7: tfwho.v1.Blocker.kind:type_name -> tfwho.v1.LockKind
+	2,  // 8: tfwho.v1.EntryRevision.entry:type_name -> tfwho.v1.Entry
+	7,  // 9: tfwho.v1.Snippet.parts:type_name -> tfwho.v1.SnippetPart
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_runbook_proto_init() }
@@ -766,13 +839,14 @@ func file_tfwho_v1_runbook_proto_init() {
 		return
 	}
 	file_tfwho_v1_lock_proto_init()
+	file_tfwho_v1_run_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_runbook_proto_rawDesc), len(file_tfwho_v1_runbook_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,7 +29,9 @@ const (
 type DiagnoseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The output, as it was printed or pasted. At most 16 MiB.
-	Text          string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// The caller asks again, for a newer verdict, so no hit is counted.
+	Again         bool `protobuf:"varint,40,opt,name=again,proto3" json:"again,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -69,6 +71,13 @@ func (x *DiagnoseRequest) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *DiagnoseRequest) GetAgain() bool {
+	if x != nil {
+		return x.Again
+	}
+	return false
 }
 
 // What some output means.
@@ -984,9 +993,10 @@ var File_tfwho_v1_runbook_service_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_runbook_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1etfwho/v1/runbook_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x16tfwho/v1/runbook.proto\"%\n" +
+	"\x1etfwho/v1/runbook_service.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x16tfwho/v1/runbook.proto\";\n" +
 	"\x0fDiagnoseRequest\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\"=\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05again\x18( \x01(\bR\x05again\"=\n" +
 	"\x10DiagnoseResponse\x12)\n" +
 	"\amatches\x18\x01 \x03(\v2\x0f.tfwho.v1.MatchR\amatches\"\xa6\x02\n" +
 	"\x12ListEntriesRequest\x12$\n" +

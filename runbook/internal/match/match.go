@@ -115,7 +115,7 @@ func (m *Matcher) Match(text string) []*pb.Match {
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.rank, b.rank) })
 	matches := make([]*pb.Match, len(found))
 	for i, f := range found {
-		f.match.Fix = fillIn(f.match)
+		f.match.Fix = Fix(f.match)
 		matches[i] = f.match
 	}
 	return matches
@@ -196,6 +196,7 @@ func (r *reading) record(d *output.Diagnostic, entry *pb.Entry, readAs string, r
 	switch readAs {
 	case lockHeld:
 		match.Lock, match.Remarks = readHolder(d.Lines, string(r.squashed))
+		match.Blocker = readBlocker(d.Lines, string(r.squashed))
 	case releaseFailed:
 		match.Remarks = releaseRemarks(string(r.squashed))
 	}
@@ -213,6 +214,7 @@ func (r *reading) record(d *output.Diagnostic, entry *pb.Entry, readAs string, r
 		if known == "" && id != "" {
 			f.match.Lock, f.match.Remarks = match.Lock, match.Remarks
 		}
+		f.match.Blocker = cmp.Or(f.match.Blocker, match.Blocker)
 		if d.Kind == output.Error {
 			f.kind = output.Error
 		}

@@ -45,7 +45,7 @@ func (s lockService) ListLocks(ctx context.Context, request *pb.ListLocksRequest
 }
 
 func (s lockService) WatchLocks(request *pb.WatchLocksRequest, stream pb.LockService_WatchLocksServer) error {
-	return s.watches.serve(stream.Context(), auth.From(stream.Context()), s.keeper.Address(request.GetRef()), stream.Send)
+	return s.watches.serve(stream.Context(), auth.From(stream.Context()), request, stream.Send)
 }
 
 func (s lockService) GetLock(ctx context.Context, request *pb.GetLockRequest) (*pb.Lock, error) {

@@ -48,9 +48,7 @@ func editorOf(ctx context.Context) library.Editor {
 }
 
 func (s runbookService) Diagnose(ctx context.Context, request *pb.DiagnoseRequest) (*pb.DiagnoseResponse, error) {
-	matches, err := s.library.Diagnose(request.GetText(), func(lockID string) (*pb.Lock, bool) {
-		return s.keeper.Lookup(auth.From(ctx).Person, lockID)
-	})
+	matches, err := s.library.Diagnose(request, s.keeper.Lookup(ctx, auth.From(ctx).Person))
 	return &pb.DiagnoseResponse{Matches: matches}, err
 }
 

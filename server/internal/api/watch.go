@@ -3,15 +3,12 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -33,6 +30,7 @@ const (
 type lockLister interface {
 	Changed() <-chan struct{}
 	List(context.Context, auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error)
+	Known(auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error)
 }
 
 // watches serves WatchLocks. Nothing is queued: a message is made only when the
@@ -46,14 +44,13 @@ type watches struct {
 	open map[string]int
 }
 
-func (w *watches) serve(ctx context.Context, caller auth.Caller, ref string, send func(*pb.WatchLocksResponse) error) error {
+func (w *watches) serve(ctx context.Context, caller auth.Caller, request *pb.WatchLocksRequest, send func(*pb.WatchLocksResponse) error) error {
 	defer w.count(caller.Name, -1)
 	if w.count(caller.Name, +1) > maxWatches {
 		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY, "%s is watching locks in %d places already\n\nClose one of them.", caller.Name, maxWatches)
 	}
-	// A list with a ref reads the backend, so only the first has one.
-	first, err := w.locks.List(ctx, caller.Person, &pb.ListLocksRequest{Ref: ref, PageSize: 1})
-	if err != nil {
+	// This reads the backend. From then on the polls keep the locks current.
+	if _, err := w.locks.List(ctx, caller.Person, &pb.ListLocksRequest{Ref: request.GetRef(), Root: request.GetRoot(), PageSize: 1}); err != nil {
 		return err
 	}
 	for {
@@ -62,15 +59,11 @@ func (w *watches) serve(ctx context.Context, caller auth.Caller, ref string, sen
 		if err != nil {
 			return err
 		}
-		message, err := w.snapshot(ctx, person)
+		message, err := w.snapshot(person, request)
 		if err != nil {
 			return err
 		}
 		pause := min(watchBeat, watchPause+time.Duration(len(message.Locks))*watchPausePerLock)
-		message.Unwatched = first.GetUnwatched()
-		message.Locks = slices.DeleteFunc(message.Locks, func(lock *pb.Lock) bool {
-			return ref != "" && ref != lock.GetName() && ref != lock.GetState() && !strings.EqualFold(ref, lock.GetId())
-		})
 		if err := sendInTime(send, message); err != nil {
 			return err
 		}
@@ -94,14 +87,19 @@ func (w *watches) count(person string, change int) int {
 	return w.open[person]
 }
 
-func (w *watches) snapshot(ctx context.Context, viewer auth.Person) (*pb.WatchLocksResponse, error) {
-	message := &pb.WatchLocksResponse{Time: timestamppb.Now()}
-	for request := (&pb.ListLocksRequest{PageSize: largestPage}); ; {
-		page, err := w.locks.List(ctx, viewer, request)
+func (w *watches) snapshot(viewer auth.Person, watched *pb.WatchLocksRequest) (message *pb.WatchLocksResponse, _ error) {
+	for request := (&pb.ListLocksRequest{Ref: watched.GetRef(), Root: watched.GetRoot(), Stores: watched.GetStores(), PageSize: largestPage}); ; {
+		page, err := w.locks.Known(viewer, request)
 		if err != nil {
 			return nil, err
 		}
-		message.Locks, message.Sources = append(message.Locks, page.GetLocks()...), page.GetSources()
+		if message == nil {
+			message = &pb.WatchLocksResponse{
+				Sources: page.GetSources(), Unwatched: page.GetUnwatched(), UnwatchedLocks: page.GetUnwatchedLocks(),
+				Resolution: page.GetResolution(), Time: page.GetTime(), ReadTime: page.GetReadTime(),
+			}
+		}
+		message.Locks = append(message.Locks, page.GetLocks()...)
 		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
 			return message, nil
 		}

@@ -30,7 +30,11 @@ func (l *changingLock) Changed() <-chan struct{} {
 	return l.changed
 }
 
-func (l *changingLock) List(context.Context, auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
+func (l *changingLock) List(_ context.Context, viewer auth.Person, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
+	return l.Known(viewer, request)
+}
+
+func (l *changingLock) Known(auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return &pb.ListLocksResponse{Locks: []*pb.Lock{{Id: strconv.Itoa(l.changes)}}}, nil
@@ -69,7 +73,7 @@ func newWatchRig(t *testing.T) *watchRig {
 func (r *watchRig) watch() (ids chan string, ended chan error) {
 	ids, ended = make(chan string), make(chan error, 1)
 	go func() {
-		ended <- r.serve(r.t.Context(), r.caller, "", func(message *pb.WatchLocksResponse) error {
+		ended <- r.serve(r.t.Context(), r.caller, nil, func(message *pb.WatchLocksResponse) error {
 			select {
 			case ids <- message.GetLocks()[0].GetId():
 			case <-r.t.Context().Done():

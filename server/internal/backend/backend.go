@@ -47,6 +47,9 @@ type Holder interface {
 	// Take locks a free state as an engine would, and returns the lock as Read
 	// will. If the state has a lock, it returns ErrLocked and touches nothing.
 	Take(ctx context.Context, state string, info Info) (Lock, error)
+	// States returns the addresses of the states that it covers and that exist,
+	// going by names alone. Take would lock any other just as well.
+	States(ctx context.Context) ([]string, error)
 }
 
 // Notifier is a Backend that can tell when it is worth listing again. It is

@@ -3,7 +3,6 @@ package custody
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/backend"
@@ -70,15 +69,9 @@ func (k *Keeper) heldNamed(name string) (*heldLock, bool) {
 	return held, found
 }
 
-// sortedHeld returns the held locks by state. A ref keeps only those with that name, ID or state.
-func (k *Keeper) sortedHeld(ref string) []*heldLock {
+// sortedHeld returns the held locks by state.
+func (k *Keeper) sortedHeld() []*heldLock {
 	k.mu.Lock()
-	locks := slices.Clone(k.heldInOrder)
-	k.mu.Unlock()
-	if ref == "" {
-		return locks
-	}
-	return slices.DeleteFunc(locks, func(held *heldLock) bool {
-		return ref != held.Name && ref != held.state.address && !strings.EqualFold(ref, held.ID)
-	})
+	defer k.mu.Unlock()
+	return slices.Clone(k.heldInOrder)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockref"
 )
 
 // Hold takes a free state's lock in every slot that is watched, since it is
@@ -29,10 +30,13 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 		return nil, stopping()
 	}
 	defer k.work.Done()
-	s, done := k.use(k.Address(request.GetState()))
+	s, done := k.use(k.Address(lockref.Parse(request.GetState()).State()))
 	defer done()
 	by := ledger.Actor{Person: caller.Name, Via: caller.Via}
 
+	if err := s.wouldBlock(ctx, request.GetRoot()); err != nil {
+		return nil, err
+	}
 	err = s.withBackend(ctx, func() error {
 		if err := s.canBeHeld(ctx); err != nil {
 			return err
@@ -71,11 +75,10 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 
 func (s *state) canBeHeld(ctx context.Context) error {
 	if len(s.watchers) == 0 {
-		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
-			"state not held: the daemon does not watch %s\n\nCheck the address, or have its operator add the backend as a source.", inert.Line(s.address))
+		return s.keeper.notWatched(ctx, s.address)
 	}
 	for _, w := range s.watchers {
-		if _, can := w.Backend.(backend.Holder); !can {
+		if !canHold(w) {
 			return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
 				"state not held: a lock on %s ends with the connection or process that took it\n\n"+
 					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", w.Name)

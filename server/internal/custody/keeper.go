@@ -56,6 +56,8 @@ type Keeper struct {
 	held        map[string]*heldLock
 	heldInOrder []*heldLock
 	changed     chan struct{}
+	// unwatchedKinds has, by state, the kinds of lock that it takes where no source looks.
+	unwatchedKinds map[string][]pb.LockKind
 	// links has every open stream.
 	links map[*Link]struct{}
 }
@@ -67,7 +69,7 @@ func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.
 		return nil, fmt.Errorf("loading machines: %w", err)
 	}
 	k := &Keeper{
-		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{},
+		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
 		env:    ledger.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},
 		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
 	}

@@ -71,6 +71,7 @@ func play(t *testing.T, rules release.Rules, script func(*scene)) {
 		s.raj, s.kim = s.person("raj", pb.Role_ROLE_APPROVER), s.person("kim", pb.Role_ROLE_APPROVER)
 		s.admin = s.person(auth.FirstAdmin, pb.Role_ROLE_ADMIN)
 		s.sources = []Source{{Name: "mem://", Backend: s.backend, Interval: 10 * time.Second, Rules: rules}}
+		s.backend.Create(network)
 		s.start()
 		defer func() {
 			s.keeper.Close()

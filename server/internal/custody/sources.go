@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/ledger"
@@ -50,6 +51,8 @@ type watcher struct {
 	// listing says that the latest listing worked, though its poll may not have ended.
 	listing  bool
 	readTime time.Time
+	// polling says that the latest poll has not ended.
+	polling bool
 	// pollStart is when the latest poll began, and nextPoll is closed when the one after it ends.
 	pollStart time.Time
 	nextPoll  chan struct{}
@@ -163,11 +166,18 @@ func (w *watcher) view() *pb.Source {
 	} else {
 		view.ReadTime = timestamppb.New(w.readTime)
 	}
+	if waited := time.Since(w.pollStart); w.polling && waited >= w.patience() {
+		view.Stale, view.Error = true, "it has not answered a poll that began "+plain.Age(waited)+" ago"
+	}
 	if w.failure != nil {
 		view.Stale, view.Error = true, describeFailure(w.failure)
 	}
 	return view
 }
+
+// patience is how long a poll may take before it is overdue. A source that is
+// slow to list is given more by a longer interval.
+func (w *watcher) patience() time.Duration { return max(minPatience, w.Interval/2) }
 
 func describeFailure(err error) string { return inert.Clip(err.Error(), 1024) }
 

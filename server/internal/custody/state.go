@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/ledger"
 	"github.com/tfwho/tfwho/store"
 )
@@ -33,6 +34,8 @@ type state struct {
 	announced   uint64
 	held        []ledger.Held
 	saveFailing bool
+	// unwatchedKinds are those that the keeper's index has for this state.
+	unwatchedKinds []pb.LockKind
 	// readAgain wakes the goroutine that reads for this state. It is nil if none runs.
 	readAgain chan struct{}
 	// autoReleased names the lock of the latest automatic release, to space out its retries.
@@ -158,6 +161,7 @@ func (s *state) publish(evenIfUnchanged bool) {
 			s.keeper.announce(s, s.held, held)
 			s.held = held
 		}
+		s.announceUnwatched()
 	}
 	s.startReading()
 	s.startAutoRelease()

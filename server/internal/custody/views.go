@@ -1,28 +1,24 @@
 package custody
 
 import (
-	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/ledger"
-	"github.com/tfwho/tfwho/server/internal/paging"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/store"
 )
 
 // Held returns every held lock by state, each with its owner's actions.
-func (k *Keeper) Held() []*pb.Lock { return showAll(k.sortedHeld(""), nil) }
+func (k *Keeper) Held() []*pb.Lock { return showAll(k.sortedHeld(), nil) }
 
 // Unhealthy is Held without the locks whose runs are at work and that nobody asks
 // to release. Those are nearly all, and nobody is ever pinged about them.
 func (k *Keeper) Unhealthy() []*pb.Lock {
-	return showAll(slices.DeleteFunc(k.sortedHeld(""), func(held *heldLock) bool { return held.Healthy }), nil)
+	return showAll(slices.DeleteFunc(k.sortedHeld(), func(held *heldLock) bool { return held.Healthy }), nil)
 }
 
 // Locked reports whether a state is known to have a lock.
@@ -34,17 +30,6 @@ func (k *Keeper) Locked(address string) (locked bool) {
 		s.look(func(l *ledger.Ledger) { locked = len(l.Held()) > 0 })
 	}
 	return locked
-}
-
-// Lookup returns the held lock with this ID, if exactly one has it.
-func (k *Keeper) Lookup(viewer auth.Person, lockID string) (*pb.Lock, bool) {
-	if lockID == "" {
-		return nil, false
-	}
-	if locks := showAll(k.sortedHeld(lockID), &viewer); len(locks) == 1 {
-		return locks[0], true
-	}
-	return nil, false
 }
 
 // Find returns a lock, held or gone, with its owner's actions.
@@ -85,59 +70,6 @@ func (k *Keeper) endedButUnsaved(name string) (lock *pb.Lock) {
 	return lock
 }
 
-// List returns a page of held locks. Those that a ref names are read afresh.
-func (k *Keeper) List(ctx context.Context, viewer auth.Person, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
-	page, err := paging.Of(request)
-	if err != nil {
-		return nil, err
-	}
-	ref := k.Address(request.GetRef())
-	response := &pb.ListLocksResponse{}
-	var failed failures
-	if ref != "" {
-		response.Unwatched, failed = k.refreshRef(ctx, ref)
-	}
-	matching := k.sortedHeld(ref)
-	if others, noneLeft := sourcesOf(k.covering(ref)).Others(request.GetStores()); len(others) > 0 {
-		response.Unwatched, matching = noneLeft, slices.DeleteFunc(matching, func(held *heldLock) bool { return held.onlyIn(others) })
-	}
-	held, next := paging.Take(page, matching, func(h *heldLock) string { return h.key })
-	response.Locks, response.NextPageToken, response.Sources = showAll(held, &viewer), next, k.Sources()
-	// A source's last poll may have worked, but "no lock" must not be believed now.
-	for w, failure := range failed {
-		if i := slices.IndexFunc(response.Sources, func(source *pb.Source) bool { return source.GetName() == w.Name }); i >= 0 {
-			response.Sources[i].Stale, response.Sources[i].Error = true, describeFailure(failure)
-		}
-	}
-	return response, nil
-}
-
-// refreshRef reads the states that ref may stand for.
-func (k *Keeper) refreshRef(ctx context.Context, ref string) (unwatched bool, failed failures) {
-	var addresses []string
-	for _, held := range k.sortedHeld(ref) {
-		addresses = append(addresses, held.state.address)
-	}
-	switch {
-	case len(addresses) > 0:
-	case len(k.covering(ref)) > 0:
-		addresses = []string{ref}
-	case strings.Contains(ref, "://"):
-		return true, nil
-	case !strings.HasPrefix(ref, "locks/"):
-		// An ID from an error message, of a lock that may be newer than the last poll.
-		k.pollSoon(ctx)
-	}
-	failed = failures{}
-	for _, address := range slices.Compact(addresses) {
-		s, done := k.use(address)
-		failedHere, _ := s.refresh(ctx, false) // An error means that the caller has gone.
-		maps.Copy(failed, failedHere)
-		done()
-	}
-	return false, failed
-}
-
 func showAll(held []*heldLock, viewer *auth.Person) (locks []*pb.Lock) {
 	for _, h := range held {
 		h.state.look(func(l *ledger.Ledger) {
@@ -160,6 +92,7 @@ func (s *state) show(l *ledger.Ledger, name string, viewer *auth.Person) *pb.Loc
 		viewer = &owner
 	}
 	c.Lock.Actions, c.Lock.Answerers = c.Actions(*viewer), c.Answerers()
+	c.Lock.NextStep = c.NextStep(*viewer)
 	return c.Lock
 }
 

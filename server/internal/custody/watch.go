@@ -20,6 +20,8 @@ const (
 	listTimeout     = time.Minute
 	concurrentReads = 8
 	maxPollBackoff  = time.Minute
+	// minPatience makes a source that hangs stale within 20 s at the default interval.
+	minPatience = 8 * time.Second
 	// minPollGap limits the polls that people can cause by asking for an unknown lock.
 	minPollGap = 2 * time.Second
 )
@@ -53,10 +55,12 @@ func (k *Keeper) watch(w *watcher) {
 	for span := w.Interval; ; {
 		w.mu.Lock()
 		polled := w.nextPoll
-		w.pollStart, w.nextPoll = time.Now(), make(chan struct{})
+		w.pollStart, w.nextPoll, w.polling = time.Now(), make(chan struct{}), true
 		w.mu.Unlock()
 
+		overdue := time.AfterFunc(w.patience(), func() { k.announce(nil, nil, nil) })
 		err := k.poll(w)
+		overdue.Stop()
 		if w.life.Err() != nil {
 			return
 		}
@@ -125,9 +129,10 @@ func (k *Keeper) notePoll(w *watcher, failure error) {
 	}
 	w.mu.Lock()
 	before, first := w.failure, w.readTime.IsZero()
-	w.listing = failure == nil
+	wasOverdue := time.Since(w.pollStart) >= w.patience()
+	w.listing, w.polling = failure == nil, false
 	if w.failure = failure; failure == nil {
-		w.readTime = time.Now()
+		w.readTime = w.pollStart
 	} else {
 		w.failedPolls++
 	}
@@ -138,7 +143,7 @@ func (k *Keeper) notePoll(w *watcher, failure error) {
 	} else if before != nil || first {
 		k.log.Info("watching a source", "source", w.Name)
 	}
-	if (before == nil) != (failure == nil) || first {
+	if (before == nil) != (failure == nil) || first || wasOverdue {
 		k.announce(nil, nil, nil)
 	}
 }

@@ -7,8 +7,11 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/api"
@@ -20,6 +23,9 @@ import (
 
 // clickReason is recorded for a one-click release, where nobody typed a reason.
 const clickReason = "pressed Unlock in Slack"
+
+// maxShownRef keeps what someone typed from crowding out the answer.
+const maxShownRef = 300
 
 // searchResults is as many entries as one message has room for.
 const searchResults = 3
@@ -108,10 +114,36 @@ func (d *Desk) locks(ctx context.Context, from notify.Account, ref string) ([]no
 			cards = append(cards, notify.Card{Lock: lock, Actions: lock.GetActions()})
 		}
 		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			if err == nil && len(cards) == 0 && (ref != "" || len(page.GetUnwatchedLocks()) > 0) {
+				return nil, nil, noLock(ref, page)
+			}
 			slices.SortStableFunc(cards, ping.MostPressingFirst)
 			return cards, page.GetSources(), err
 		}
 	}
+}
+
+// noLock explains an empty list that does not mean that every state is free.
+func noLock(ref string, list *pb.ListLocksResponse) error {
+	lines := append([]string{"No locks are known, but not every lock is watched."}, plain.Unwatched(list)...)
+	if ref != "" {
+		lines = []string{plain.NoLock(inert.Clip(ref, maxShownRef), list)}
+	}
+	for _, mention := range plain.Mentions(list) {
+		lines = slices.Concat(lines, []string{mention.Heading}, plain.LockLines(mention.Locks))
+	}
+	for _, source := range plain.StaleSources(list) {
+		lines = append(lines, source.GetName()+" cannot be read now: "+source.GetError())
+	}
+	if ref != "" {
+		lines = append(lines, "/tfwho locks lists them all.")
+	}
+	// A long list is cut at its end, so the age comes early.
+	lines[0] = strings.TrimSpace(lines[0] + " " + plain.ListAge(list))
+	for i, line := range lines {
+		lines[i] = inert.Line(line)
+	}
+	return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND, "%s", strings.Join(lines, "\n"))
 }
 
 // claim is the one thing that a member of the workspace can do before they are a person.
@@ -146,5 +178,5 @@ func (d *Desk) diagnose(ctx context.Context, from notify.Account, output string)
 	if err != nil {
 		return nil, err
 	}
-	return d.Library.Diagnose(output, func(id string) (*pb.Lock, bool) { return d.Keeper.Lookup(caller.Person, id) })
+	return d.Library.Diagnose(&pb.DiagnoseRequest{Text: output}, d.Keeper.Lookup(ctx, caller.Person))
 }

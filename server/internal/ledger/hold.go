@@ -12,6 +12,9 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
+// holdOperation is the Operation in a hold's lock.
+const holdOperation = "hold"
+
 // holdIntent is stored before a hold's lock is taken, so that the lock is
 // known for a hold, and expires, even if the daemon dies in between. Its JSON
 // names are stored format.
@@ -31,7 +34,7 @@ func (l *Ledger) BeginHold(by Actor, reason string, span time.Duration, now time
 		Info: backend.Info{
 			// Azure takes only a UUID for a lease's ID.
 			ID:        fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", a>>32, a>>16&0xffff, a&0xffff, b>>48, b&(1<<48-1)),
-			Operation: "hold", Who: by.Person + "@tfwho", Version: "tfwho", Created: now.UTC(),
+			Operation: holdOperation, Who: by.Person + "@tfwho", Version: "tfwho", Created: now.UTC(),
 			// Engines print this as it is.
 			Info: fmt.Sprintf("%s (held on purpose until %s)", inert.Line(reason), expiry.UTC().Format(time.RFC3339)),
 		},

@@ -44,6 +44,7 @@ type Ledger struct {
 	recoveries []*pb.Recovery
 	// holding is a hold that was asked for, and whose lock has not been seen yet.
 	holding *holdIntent
+	locking *locking
 
 	// moment counts reports, which orders them against reads.
 	moment uint64
@@ -177,7 +178,7 @@ func (l *Ledger) Saved() {
 func (l *Ledger) Revision() uint64 { return l.revision }
 
 // Empty reports whether the ledger has nothing worth keeping.
-func (l *Ledger) Empty() bool { return l.OnlyPast() && len(l.past) == 0 }
+func (l *Ledger) Empty() bool { return l.OnlyPast() && len(l.past) == 0 && l.locking == nil }
 
 // OnlyPast reports whether it has nothing but locks that have gone. Time then
 // changes it only by the day.

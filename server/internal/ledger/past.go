@@ -55,6 +55,21 @@ func evictionFor(end *pb.LockEnd) string {
 	return released + ". The run is killed, because even an interrupt would write its old state over a newer one."
 }
 
+// Past lists the locks that have gone and are still remembered, oldest first.
+func (l *Ledger) Past() []Held {
+	past := make([]Held, len(l.past))
+	for i, p := range l.past {
+		past[i] = Held{Name: p.Name, ID: p.ID}
+	}
+	return past
+}
+
+// HasBeenLocked reports whether a lock other than a hold is on the state, or was lately.
+func (l *Ledger) HasBeenLocked() bool {
+	return slices.ContainsFunc(l.locks, func(k *lock) bool { return k.Hold == nil }) ||
+		slices.ContainsFunc(l.past, func(p pastLock) bool { return p.Operation != holdOperation })
+}
+
 // vanished ends a lock that a read did not find.
 func (l *Ledger) vanished(k *lock, now time.Time) {
 	if k.releasing != nil {

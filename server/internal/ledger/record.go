@@ -19,6 +19,7 @@ type Record struct {
 	Past       []pastLock           `json:"past,omitempty"`
 	Recoveries []wire[*pb.Recovery] `json:"recoveries,omitempty"`
 	Holding    *holdIntent          `json:"holding,omitempty"`
+	Locking    *locking             `json:"locking,omitempty"`
 }
 
 type lockRecord struct {
@@ -68,7 +69,7 @@ type runRecord struct {
 
 // Record returns the ledger as it is to be stored.
 func (l *Ledger) Record() Record {
-	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding}
+	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding, Locking: l.locking}
 	for _, k := range l.locks {
 		record.Locks = append(record.Locks, lockRecord{
 			Name: k.name, Parts: k.parts, Info: k.Info, Unreadable: k.Unreadable, BoundRun: k.BoundRun, Hold: wireOf(k.Hold),
@@ -92,6 +93,7 @@ func (l *Ledger) Record() Record {
 func Load(env Env, state string, sources Sources, record Record) *Ledger {
 	l := New(env, state, sources)
 	l.past, l.recoveries, l.holding = record.Past, unwireEach(record.Recoveries), record.Holding
+	l.locking = record.Locking
 	for _, stored := range record.Runs {
 		r := &run{
 			Run: verdict.Run{

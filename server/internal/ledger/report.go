@@ -33,6 +33,7 @@ func (l *Ledger) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time) 
 		fallthrough
 	case r == nil:
 		r = l.newRun(by, info)
+		l.NoteRoot(rootOf(r), now)
 	case r.token != by.Token:
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
 			"another token reported this run first\n\nOnly that one can report on it.")

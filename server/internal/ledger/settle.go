@@ -34,6 +34,8 @@ func (l *Ledger) Settle(now time.Time) {
 		case request == nil || k.releasing != nil:
 		case !now.Before(request.GetExpireTime().AsTime()):
 			l.voidRequest(k, "Nobody answered in time.", now)
+		case l.unreleasable(k) != "":
+			l.voidRequest(k, "tfwho cannot release the lock.", now)
 		case !request.GetOverride() && l.heardSince(k, request.GetCreateTime().AsTime(), now):
 			l.voidRequest(k, "A run that may own the lock was heard from.", now)
 		case !request.GetOverride() && finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil:
@@ -48,6 +50,7 @@ func (l *Ledger) Settle(now time.Time) {
 	l.endViews(now)
 	l.passTurn(now)
 	l.forgetHold(now)
+	l.forgetLocking(now)
 	l.forgetPast(now)
 }
 

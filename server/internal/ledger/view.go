@@ -15,7 +15,7 @@ import (
 
 // Held names a lock that the state has.
 type Held struct {
-	Name, ID string
+	Name, ID, Path string
 	// Verdict is the one that was last settled.
 	Verdict pb.Verdict
 	// Healthy says that it is ALIVE, with no run idle and no request open.
@@ -28,7 +28,7 @@ func (l *Ledger) Held() []Held {
 	idle := slices.ContainsFunc(l.runs, func(r *run) bool { return !r.idleSince.IsZero() })
 	for i, k := range l.locks {
 		healthy := k.verdict == pb.Verdict_VERDICT_ALIVE && !idle && k.request == nil
-		held[i] = Held{Name: k.name, ID: k.Info.ID, Verdict: k.verdict, Healthy: healthy}
+		held[i] = Held{Name: k.name, ID: k.Info.ID, Path: k.Info.Path, Verdict: k.verdict, Healthy: healthy}
 	}
 	return held
 }
@@ -61,9 +61,7 @@ func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock 
 		Verdict: finding.Verdict, Evidence: finding.Evidence(), Bound: finding.Bound, AwaitingRead: finding.AwaitingRead,
 		Stale: l.stale(k), Preexisting: k.preexisting, Request: k.request, Waiters: k.waiters, Snooze: k.snooze,
 	}
-	for _, part := range k.parts {
-		view.Unreleasable = cmp.Or(view.Unreleasable, part.Unreleasable)
-	}
+	view.Unreleasable, view.Evidence = l.unreleasable(k), append(view.Evidence, l.holdMisses(k)...)
 	view.Who, view.Operation = l.whoAndOperation(k)
 	if view.Owner = l.owner(k); view.Owner == "" && finding.Look != nil {
 		view.Owner = finding.Look.Person
@@ -152,6 +150,7 @@ func (l *Ledger) outlook(r *run, now time.Time) *pb.Outlook {
 	if !outlook.Watched {
 		outlook.ReadSequence = r.Status.GetSequence()
 	}
+	outlook.BypassedLock, outlook.UnwatchedKinds = l.bypassedBy(r, now), l.sources.Lack(rootOf(r))
 	outlook.LookAt, outlook.Looked = l.looksWanted(r, now)
 	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return !r.Locking() && !inOtherStore(k, r) || verdict.Blocks(k.Lock, r.Run) }); i >= 0 {
 		k := l.locks[i]

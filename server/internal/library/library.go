@@ -113,13 +113,13 @@ func (l *Library) Export(withBuiltIn bool) string {
 	return "# Runbook\n\n" + runbook.Markdown(entries...)
 }
 
-// Lookup returns the lock that the daemon knows by an ID, if it does.
-type Lookup func(lockID string) (*pb.Lock, bool)
+// Lookup lists the locks that a ref stands for, or returns nil.
+type Lookup func(ref string) *pb.ListLocksResponse
 
 // Diagnose returns the entries that fit some output, and counts a hit on each.
 // A lock that lookup knows stands in for the output's account of it.
-func (l *Library) Diagnose(output string, lookup Lookup) ([]*pb.Match, error) {
-	matches, err := l.shelf.Load().book.Diagnose(output)
+func (l *Library) Diagnose(request *pb.DiagnoseRequest, lookup Lookup) ([]*pb.Match, error) {
+	matches, err := l.shelf.Load().book.Diagnose(request.GetText())
 	if err != nil {
 		return nil, badInput("%v", err)
 	}
@@ -127,13 +127,13 @@ func (l *Library) Diagnose(output string, lookup Lookup) ([]*pb.Match, error) {
 	for i, match := range matches {
 		ids[i] = match.GetEntry().GetId()
 	}
-	l.RecordHits(ids)
+	if !request.GetAgain() {
+		l.RecordHits(ids)
+	}
 	for _, match := range matches {
 		match.Entry = l.withHits(match.GetEntry())
-		if live, known := lookup(match.GetLock().GetId()); known {
-			match.Lock = live
-		}
 	}
+	runbook.AddVerdicts(matches, "", lookup)
 	return matches, nil
 }
 

@@ -50,7 +50,7 @@ func wantReason(t *testing.T, err error, want pb.ErrorReason) {
 	}
 }
 
-func noLocks(string) (*pb.Lock, bool) { return nil, false }
+func noLocks(string) *pb.ListLocksResponse { return nil }
 
 func draft() *pb.Entry {
 	return &pb.Entry{Message: "Error: the queue is full", Pair: pb.Pair_PAIR_CODE_WORLD, Fix: "Drain it."}
@@ -129,11 +129,11 @@ func TestABuiltInEntryIsOverriddenAndComesBack(t *testing.T) {
 	wantReason(t, l.Delete(ana, id, ""), pb.ErrorReason_ERROR_REASON_BAD_INPUT)
 	builtin := must(l.Get(id))
 	must(l.Update(ana, &pb.Entry{Id: id, Etag: builtin.Etag, Fix: "Re-run the job."}, []string{"fix"}))
-	if matches := must(l.Diagnose(output, noLocks)); len(matches) != 1 || matches[0].Fix != "Re-run the job." {
+	if matches := must(l.Diagnose(&pb.DiagnoseRequest{Text: output}, noLocks)); len(matches) != 1 || matches[0].Fix != "Re-run the job." {
 		t.Errorf("got %v", matches)
 	}
 	rig.Must(t, l.Delete(ana, id, ""))
-	if got := must(l.Diagnose(output, noLocks))[0].Fix; got != builtin.Fix {
+	if got := must(l.Diagnose(&pb.DiagnoseRequest{Text: output}, noLocks))[0].Fix; got != builtin.Fix {
 		t.Errorf("got %q", got)
 	}
 }
@@ -175,7 +175,7 @@ func TestImport(t *testing.T) {
 func TestHitsAreCountedAndKept(t *testing.T) {
 	db := storetest.Open(t)
 	l := open(t, db)
-	must(l.Diagnose("Error: Saved plan is stale", noLocks))
+	must(l.Diagnose(&pb.DiagnoseRequest{Text: "Error: Saved plan is stale"}, noLocks))
 	l.RecordHits([]string{"stale-saved-plan", "stale-saved-plan", "wrong-state", "unknown"})
 	var got []string
 	for _, entry := range must(open(t, db).List(t.Context(), &pb.ListEntriesRequest{MostHitFirst: true, PageSize: 3})).Entries {

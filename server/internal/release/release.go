@@ -74,7 +74,7 @@ func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, 
 	case c.needsOverride() && !override:
 		return 0, c.inUse()
 	case c.Lock.GetUnreleasable() != "":
-		return 0, fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: its backend allows no safe release\n\n%s", c.Lock.GetUnreleasable())
+		return 0, c.unreleasable()
 	case override && !person.Has(auth.Administer):
 		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
@@ -102,7 +102,7 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 	if overrides && !request.GetOverride() {
 		return c.inUse()
 	}
-	if err := c.open(requestID); err != nil {
+	if err := cmp.Or(c.unreleasable(), c.open(requestID)); err != nil {
 		return err
 	}
 	switch {
@@ -155,8 +155,8 @@ func (c Case) Stop(person auth.Person) error {
 	}
 	if verdict := c.Lock.GetVerdict(); verdict != pb.Verdict_VERDICT_ALIVE && verdict != pb.Verdict_VERDICT_LINGERING {
 		return fault.New(pb.ErrorReason_ERROR_REASON_RUN_UNREACHABLE,
-			"nothing was stopped: the lock is %s, so no run is there to be told\n\nTo release it: tfwho unlock %s --reason TEXT",
-			plain.Name(verdict), c.ref())
+			"nothing was stopped: the lock is %s, so no run is there to be told\n\n%s",
+			plain.Name(verdict), c.howToRelease())
 	}
 	if c.Lock.GetRun() == nil {
 		return fault.New(pb.ErrorReason_ERROR_REASON_RUN_UNREACHABLE,
@@ -180,7 +180,7 @@ func (c Case) Snooze(person auth.Person) error {
 	}
 	if plain.RunEnded(c.Lock.GetVerdict()) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
-			"that run is not working: its engine is gone\n\nTo release its lock: tfwho unlock %s --reason TEXT", c.ref())
+			"that run is not working: its engine is gone\n\n%s", c.howToRelease())
 	}
 	if !c.owns(person) {
 		return notAllowed("only the lock's owner can say that its run is still wanted", "If it is yours, ask an admin to trust you for "+c.Lock.GetWho()+".")
@@ -191,7 +191,7 @@ func (c Case) Snooze(person auth.Person) error {
 // Automatic returns why the daemon releases the lock by itself, or nothing.
 func (c Case) Automatic() (reason string) {
 	switch hold := c.Lock.GetHold(); {
-	case c.Rules.ReadOnly:
+	case c.Rules.ReadOnly, c.Lock.GetUnreleasable() != "":
 		return ""
 	case hold != nil && !c.Now.Before(hold.GetExpireTime().AsTime()):
 		return "the hold's time is up"
@@ -285,6 +285,13 @@ func (c Case) writable(person auth.Person) error {
 	return nil
 }
 
+func (c Case) unreleasable() error {
+	if why := c.Lock.GetUnreleasable(); why != "" {
+		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: tfwho has no safe release for it\n\n%s", inert.Line(why))
+	}
+	return nil
+}
+
 func (c Case) open(requestID string) error {
 	request := c.Lock.GetRequest()
 	if request == nil {
@@ -304,7 +311,9 @@ func (c Case) inUse() error {
 	switch {
 	case c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE:
 		headline = "its holder is still connected"
-		next = "Wait, or end that run, which frees the lock.\nIf its machine is gone for good, an admin can run:\n\n  tfwho unlock " + c.ref() + " --override --reason TEXT"
+		if next = "Wait, or end that run, which frees the lock."; c.Lock.GetUnreleasable() == "" {
+			next += "\nIf its machine is gone for good, an admin can run:\n\n  tfwho unlock " + c.ref() + " --override --reason TEXT"
+		}
 	case c.Lock.GetRun() != nil:
 		next = "Wait, or have " + c.Lock.GetRun().GetPerson() + " or an\napprover interrupt it:\n\n  tfwho stop " + c.ref()
 	}

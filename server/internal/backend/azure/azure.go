@@ -19,6 +19,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/lease"
 
+	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
@@ -32,9 +33,6 @@ const (
 	// An engine leases first and writes its info next, and unlocks in reverse. A
 	// read that falls in between waits this long for the second step.
 	settleTime = 500 * time.Millisecond
-
-	errNoLeaseID backend.Unsupported = "the lease's ID is not known, and breaking a lease would break any that has replaced it; " +
-		"once you are sure that nothing runs, use: az storage blob lease break"
 )
 
 var leaseID = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
@@ -72,6 +70,32 @@ func (c *Container) blob(state string) *blob.Client { return c.client.NewBlobCli
 // List implements backend.Backend.
 func (c *Container) List(ctx context.Context) (map[string]backend.Version, error) {
 	versions := map[string]backend.Version{}
+	err := c.eachBlob(ctx, func(state string, item *container.BlobItem) {
+		if leased(item.Properties.LeaseStatus) {
+			versions[state] = c.lockFrom(state, item.Metadata, item.Properties.ETag).Version
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return versions, nil
+}
+
+// States implements backend.Holder.
+func (c *Container) States(ctx context.Context) (states []string, err error) {
+	err = c.eachBlob(ctx, func(state string, item *container.BlobItem) {
+		// An account with a hierarchical namespace lists its folders as blobs.
+		for key := range item.Metadata {
+			if strings.EqualFold(key, "hdi_isfolder") {
+				return
+			}
+		}
+		states = append(states, state)
+	})
+	return states, err
+}
+
+func (c *Container) eachBlob(ctx context.Context, see func(state string, item *container.BlobItem)) error {
 	pages := c.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Include: container.ListBlobsInclude{Metadata: true}})
 	for pages.More() {
 		page, err := pages.NextPage(ctx)
@@ -79,15 +103,15 @@ func (c *Container) List(ctx context.Context) (map[string]backend.Version, error
 			err = errors.New("the answer is not a list of blobs; check the source's endpoint")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", c.address(""), explain(err))
+			return fmt.Errorf("listing %s: %w", c.address(""), explain(err))
 		}
 		for _, item := range page.Segment.BlobItems {
-			if state := c.address(value(item.Name)); item.Properties != nil && leased(item.Properties.LeaseStatus) && c.Covers(state) {
-				versions[state] = c.lockFrom(state, item.Metadata, item.Properties.ETag).Version
+			if state := c.address(value(item.Name)); item.Properties != nil && c.Covers(state) {
+				see(state, item)
 			}
 		}
 	}
-	return versions, nil
+	return nil
 }
 
 // leased alone decides whether there is a lock: info outlives a broken lease.
@@ -109,7 +133,14 @@ func (c *Container) lockFrom(state string, stored metadata, etag *azcore.ETag) b
 
 func (c *Container) nameless(state string, etag *azcore.ETag, why string) backend.Lock {
 	// Only a listing leaves out the quotes.
-	return backend.Lock{State: state, Kind: c.Kind(), Version: backend.Version("etag " + strings.Trim(string(value(etag)), `"`)), Unreadable: why}
+	version := backend.Version("etag " + strings.Trim(string(value(etag)), `"`))
+	return backend.Lock{State: state, Kind: c.Kind(), Version: version, Unreadable: why, Unreleasable: c.noLeaseID(state).Error()}
+}
+
+func (c *Container) noLeaseID(state string) error {
+	return backend.Unsupported(fmt.Sprintf("the lease's ID is not known, and breaking a lease would break any that has replaced it; "+
+		"once you are sure that nothing runs, use: az storage blob lease break --account-name %s --container-name %s --blob-name=%s",
+		inert.Arg(c.at.Account), inert.Arg(c.at.Container), inert.Arg(c.name(state))))
 }
 
 // Read implements backend.Backend.
@@ -153,7 +184,7 @@ func (c *Container) Release(ctx context.Context, seen backend.Lock) error {
 		return err
 	}
 	if !leaseID.MatchString(string(seen.Version)) {
-		return errNoLeaseID
+		return c.noLeaseID(seen.State)
 	}
 	err := backend.RemoveIfSame(ctx, c, seen, func(ctx context.Context) error {
 		return explain(withLease(c.blob(seen.State), string(seen.Version), func(l *lease.BlobClient) error {

@@ -165,7 +165,9 @@ func withoutInfo(t *testing.T, c corner) {
 	if err := watched.Release(t.Context(), backendtest.MustRead(t, watched, state)); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("got %v, want ErrUnsupported", err)
 	}
-	backendtest.MustRead(t, watched, state)
+	if why := backendtest.MustRead(t, watched, state).Unreleasable; !strings.Contains(why, "lease break --account-name "+azurerig.Account) {
+		t.Errorf("the lock is unreleasable because %q", why)
+	}
 }
 
 func betweenSteps(t *testing.T, c corner) {

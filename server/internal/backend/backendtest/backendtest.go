@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -230,6 +231,9 @@ func hold(t *testing.T, rig Rig) {
 		return
 	}
 	rig.Lock(state, Info(1))
+	if states, err := holder.States(t.Context()); err != nil || !slices.Equal(slices.Compact(states), []string{state}) {
+		t.Errorf("the states that exist are %q, %v; want %s", states, err, state)
+	}
 	theirs := rig.Read(t, state)
 	if _, err := holder.Take(t.Context(), state, Info(2)); !errors.Is(err, backend.ErrLocked) || rig.Read(t, state).Version != theirs.Version {
 		t.Fatalf("holding a locked state: got %v, want ErrLocked and no change", err)

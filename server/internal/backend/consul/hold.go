@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/consul/api"
@@ -37,6 +39,23 @@ func (t *Tree) Take(ctx context.Context, state string, info backend.Info) (backe
 	}
 	return backend.Lock{}, fmt.Errorf("locking %s: %w", state, err)
 }
+
+// States implements backend.Holder. A token that may not read a state cannot list it either.
+func (t *Tree) States(ctx context.Context) (states []string, _ error) {
+	keys, _, err := t.keys(ctx, 0)
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", t.Name(), err)
+	}
+	for _, key := range keys {
+		// A large state is stored in pieces, at PATH/tfstate.HASH/N.
+		if state := t.address + strings.TrimSuffix(strings.TrimSuffix(key, lockSuffix), infoSuffix); t.Covers(state) && !statePiece.MatchString(key) {
+			states = append(states, state)
+		}
+	}
+	return states, nil
+}
+
+var statePiece = regexp.MustCompile(`/tfstate\.[[:xdigit:]]{32}/\d+$`)
 
 // beginHoldSession makes a session with no TTL and no health check, which
 // lasts while the daemon is down.

@@ -147,6 +147,23 @@ func (t *Table) Release(ctx context.Context, seen backend.Lock) error {
 	})
 }
 
+// States implements backend.Holder. A state that locks here has a checksum here.
+func (t *Table) States(ctx context.Context) (states []string, _ error) {
+	pages := dynamodb.NewScanPaginator(t.client, &dynamodb.ScanInput{TableName: &t.at.Table, FilterExpression: aws.String("attribute_exists(Digest)")})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("listing the table %s: %w", t.at.Table, t.explain(err))
+		}
+		for _, found := range page.Items {
+			if state, isDigest := strings.CutSuffix(scheme+text(found["LockID"]), digestSuffix); isDigest && t.Covers(state) {
+				states = append(states, state)
+			}
+		}
+	}
+	return states, nil
+}
+
 // Take implements backend.Holder.
 func (t *Table) Take(ctx context.Context, state string, info backend.Info) (backend.Lock, error) {
 	info.Path = strings.TrimPrefix(state, scheme)

@@ -30,6 +30,9 @@ const (
 const (
 	maxNameSize = 1024
 	attempts    = 3
+
+	errNoGeneration backend.Unsupported = "the store gives its objects no generation, so a lock there cannot be removed safely; " +
+		"once you are sure that nothing runs, delete its .tflock object"
 )
 
 // Location is the part of a bucket to watch.
@@ -105,7 +108,7 @@ func (b *Bucket) lockName(state string) string {
 // List implements backend.Backend.
 func (b *Bucket) List(ctx context.Context) (map[string]backend.Version, error) {
 	// Emulators ignore the glob, so the names are checked here too.
-	objects, err := b.list(ctx, &storage.Query{Prefix: b.at.Prefix, MatchGlob: "**" + lockSuffix})
+	objects, err := b.list(ctx, &storage.Query{Prefix: b.at.Prefix, MatchGlob: "**" + lockSuffix}, lockSuffix)
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", stateaddr.GCS(b.at.Bucket, b.at.Prefix), explain(err))
 	}
@@ -118,8 +121,22 @@ func (b *Bucket) List(ctx context.Context) (map[string]backend.Version, error) {
 	return versions, nil
 }
 
-// list returns the lock files that query finds, by name.
-func (b *Bucket) list(ctx context.Context, query *storage.Query) (map[string]*storage.ObjectAttrs, error) {
+// States implements backend.Holder.
+func (b *Bucket) States(ctx context.Context) (states []string, _ error) {
+	objects, err := b.list(ctx, &storage.Query{Prefix: b.at.Prefix, MatchGlob: "**" + stateSuffix}, stateSuffix)
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", stateaddr.GCS(b.at.Bucket, b.at.Prefix), explain(err))
+	}
+	for name := range objects {
+		if state := stateaddr.GCS(b.at.Bucket, name); b.Covers(state) {
+			states = append(states, state)
+		}
+	}
+	return states, nil
+}
+
+// list returns the objects that query finds and whose names have suffix, by name.
+func (b *Bucket) list(ctx context.Context, query *storage.Query, suffix string) (map[string]*storage.ObjectAttrs, error) {
 	bucket, err := b.handle(ctx)
 	if err != nil {
 		return nil, err
@@ -137,7 +154,7 @@ func (b *Bucket) list(ctx context.Context, query *storage.Query) (map[string]*st
 		if err != nil {
 			return nil, err
 		}
-		if strings.HasSuffix(object.Name, lockSuffix) {
+		if strings.HasSuffix(object.Name, suffix) {
 			found[object.Name] = object
 		}
 	}
@@ -149,7 +166,7 @@ func (b *Bucket) list(ctx context.Context, query *storage.Query) (map[string]*st
 func (b *Bucket) Read(ctx context.Context, state string) (backend.Lock, error) {
 	name := b.lockName(state)
 	for range attempts {
-		objects, err := b.list(ctx, &storage.Query{Prefix: name})
+		objects, err := b.list(ctx, &storage.Query{Prefix: name}, lockSuffix)
 		if err != nil {
 			return backend.Lock{}, fmt.Errorf("reading the lock on %s: %w", state, explain(err))
 		}
@@ -158,6 +175,9 @@ func (b *Bucket) Read(ctx context.Context, state string) (backend.Lock, error) {
 			return backend.Lock{}, backend.ErrGone
 		}
 		lock := backend.Lock{State: state, Kind: b.Kind(), Version: versionOf(object), Taken: object.Created}
+		if object.Generation <= 0 {
+			lock.Unreleasable = errNoGeneration.Error()
+		}
 		switch payload, err := b.fetch(ctx, object); {
 		case err == nil:
 			if lock = lock.WithPayload(payload); lock.Unreadable == "" {
@@ -193,7 +213,7 @@ func (b *Bucket) fetch(ctx context.Context, object *storage.ObjectAttrs) ([]byte
 func (b *Bucket) Release(ctx context.Context, seen backend.Lock) error {
 	generation, err := strconv.ParseInt(string(seen.Version), 10, 64)
 	if err != nil || generation <= 0 {
-		return backend.Unsupported("the store gives its objects no generation, so a lock there cannot be removed safely")
+		return errNoGeneration
 	}
 	// The condition below is the guarantee, but emulators ignore it.
 	if err := backend.StillThere(ctx, b, seen); err != nil {

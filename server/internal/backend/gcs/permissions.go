@@ -22,7 +22,7 @@ func (b *Bucket) Permissions() []backend.Permission {
 
 // tryGet needs a real lock: whoever may list is told that an object is missing.
 func (b *Bucket) tryGet(ctx context.Context) error {
-	objects, err := b.list(ctx, &storage.Query{Prefix: b.at.Prefix, MatchGlob: "**" + lockSuffix})
+	objects, err := b.list(ctx, &storage.Query{Prefix: b.at.Prefix, MatchGlob: "**" + lockSuffix}, lockSuffix)
 	if err != nil {
 		return explain(err)
 	}

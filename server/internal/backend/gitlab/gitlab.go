@@ -114,6 +114,20 @@ func (g *Group) List(ctx context.Context) (map[string]backend.Version, error) {
 	return versions, nil
 }
 
+// States implements backend.Holder.
+func (g *Group) States(ctx context.Context) (states []string, _ error) {
+	projects, err := g.listProjects(ctx, developer)
+	if err != nil {
+		return nil, fmt.Errorf("listing the states of %s: %w", g.path, err)
+	}
+	for _, project := range projects {
+		for _, state := range project.TerraformStates.Nodes {
+			states = append(states, g.address+ref{project.number(), state.Name}.path())
+		}
+	}
+	return states, nil
+}
+
 // Read implements backend.Backend. Two locks that one user takes within a
 // second are listed alike. So a new one is read again when its second is over:
 // no later lock can then have the same version.

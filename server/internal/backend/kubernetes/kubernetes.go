@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	coordination "k8s.io/api/coordination/v1"
@@ -89,7 +91,31 @@ func held(lease *coordination.Lease) bool { return lease != nil && lease.Spec.Ho
 
 // List implements backend.Backend.
 func (n *Namespace) List(ctx context.Context) (map[string]backend.Version, error) {
+	leases, err := n.stateLeases(ctx)
+	if err == nil && len(leases) == 0 {
+		err = n.exists(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
 	versions := map[string]backend.Version{}
+	for state, lease := range leases {
+		if held(&lease) {
+			versions[state] = backend.Version(lease.ResourceVersion)
+		}
+	}
+	return versions, nil
+}
+
+// States implements backend.Holder. A state has a Lease from when it is made.
+func (n *Namespace) States(ctx context.Context) ([]string, error) {
+	leases, err := n.stateLeases(ctx)
+	return slices.Collect(maps.Keys(leases)), err
+}
+
+// stateLeases returns each state's Lease, held or not.
+func (n *Namespace) stateLeases(ctx context.Context) (map[string]coordination.Lease, error) {
+	leases := map[string]coordination.Lease{}
 	for next := ""; ; {
 		var page coordination.LeaseList
 		request := n.leases(n.client.Get()).Param("labelSelector", selector).Param("limit", pageSize).Param("continue", next)
@@ -97,12 +123,12 @@ func (n *Namespace) List(ctx context.Context) (map[string]backend.Version, error
 			return nil, fmt.Errorf("listing the leases of %s: %w", n.Name(), err)
 		}
 		for _, lease := range page.Items {
-			if secret, isLock := strings.CutPrefix(lease.Name, leasePrefix); isLock && held(&lease) && n.Covers(n.address+secret) {
-				versions[n.address+secret] = backend.Version(lease.ResourceVersion)
+			if secret, isLock := strings.CutPrefix(lease.Name, leasePrefix); isLock && n.Covers(n.address+secret) {
+				leases[n.address+secret] = lease
 			}
 		}
 		if next = page.Continue; next == "" {
-			return versions, nil
+			return leases, nil
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -84,6 +85,30 @@ func TestOnARealAPIServer(t *testing.T) {
 		backendtest.WantDenied(t, with(t, "list").Backend.(*Namespace), "watch leases", "patch leases", "create leases")
 		none := with(t)
 		backendtest.WantFailure(t, none.Backend, none.State("app", "default"))
+	})
+	// This comes last, since it gives the daemon a right in every namespace.
+	t.Run("a namespace that does not exist is not empty", func(t *testing.T) { misspelt(t, cluster) })
+}
+
+func misspelt(t *testing.T, cluster *rig.Kubernetes) {
+	list := func(user, namespace string) error {
+		watched, err := New(&rest.Config{Host: cluster.URL, BearerToken: user, Transport: cluster.Transport}, "api", namespace)
+		rig.Must(t, err)
+		_, err = watched.List(t.Context())
+		return err
+	}
+	cluster.Namespace(t, "empty", "list")
+	rig.Must(t, errors.Join(list(rig.KubernetesAdmin, "empty"), list(rig.KubernetesDaemon, "empty")))
+	if err := list(rig.KubernetesAdmin, "emtpy"); err == nil || !strings.Contains(err.Error(), "no namespace emtpy") {
+		t.Errorf("an admin got %v", err)
+	}
+	const rbac = "/apis/rbac.authorization.k8s.io/v1/"
+	cluster.Create(t, rbac+"clusterroles", `{"metadata":{"name":"leases"},"rules":[{"apiGroups":["coordination.k8s.io"],"resources":["leases"],"verbs":["list"]}]}`)
+	cluster.Create(t, rbac+"clusterrolebindings", `{"metadata":{"name":"leases"},"roleRef":{"kind":"ClusterRole","name":"leases"},
+		"subjects":[{"kind":"User","name":"`+rig.KubernetesDaemon+`"}]}`)
+	rig.Eventually(t, "whoever may list leases everywhere is in doubt", func() bool {
+		err := list(rig.KubernetesDaemon, "emtpy")
+		return err != nil && strings.Contains(err.Error(), "cannot tell whether that namespace exists")
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +24,7 @@ type Backend struct {
 
 	mu      sync.Mutex
 	locks   map[string]backend.Lock
+	states  []string
 	written int
 	failure error
 }
@@ -110,6 +112,20 @@ func (b *Backend) Release(_ context.Context, seen backend.Lock) error {
 	}
 	delete(b.locks, seen.State)
 	return nil
+}
+
+// States implements backend.Holder.
+func (b *Backend) States(context.Context) ([]string, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.states), b.failure
+}
+
+// Create makes a state exist.
+func (b *Backend) Create(state string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.states = append(b.states, state)
 }
 
 // Take implements backend.Holder.

@@ -12,7 +12,10 @@ func TestConformance(t *testing.T) {
 		b := &Backend{}
 		return backendtest.Rig{
 			Backend: b,
-			State:   func(name, workspace string) string { return Prefix + workspace + "/" + name },
+			State: func(name, workspace string) string {
+				b.Create(Prefix + workspace + "/" + name)
+				return Prefix + workspace + "/" + name
+			},
 			Outside: "s3://bucket/key",
 			Lock:    func(state string, info backend.Info) { b.Put(state, info.Payload()) },
 			Unlock:  b.Remove,

@@ -117,21 +117,41 @@ func (b *Bucket) listedPrefixes() []string {
 // List implements backend.Backend.
 func (b *Bucket) List(ctx context.Context) (map[string]backend.Version, error) {
 	versions := map[string]backend.Version{}
+	err := b.eachObject(ctx, func(object types.Object) {
+		if key, isLock := strings.CutSuffix(aws.ToString(object.Key), lockSuffix); isLock && key != "" && b.coversKey(key) {
+			versions[stateaddr.S3(b.name, key)] = backend.Version(aws.ToString(object.ETag))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return versions, nil
+}
+
+// States implements backend.Holder. A state's key can be anything but a folder's.
+func (b *Bucket) States(ctx context.Context) (states []string, err error) {
+	err = b.eachObject(ctx, func(object types.Object) {
+		if key := aws.ToString(object.Key); !strings.HasSuffix(key, lockSuffix) && !strings.HasSuffix(key, "/") && b.coversKey(key) {
+			states = append(states, stateaddr.S3(b.name, key))
+		}
+	})
+	return states, err
+}
+
+func (b *Bucket) eachObject(ctx context.Context, see func(types.Object)) error {
 	for _, prefix := range b.listedPrefixes() {
 		pages := s3.NewListObjectsV2Paginator(regional{b}, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix})
 		for pages.HasMorePages() {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
-				return nil, fmt.Errorf("listing %s: %w", stateaddr.S3(b.name, prefix), awscall.Explain(err))
+				return fmt.Errorf("listing %s: %w", stateaddr.S3(b.name, prefix), awscall.Explain(err))
 			}
 			for _, object := range page.Contents {
-				if key, isLock := strings.CutSuffix(aws.ToString(object.Key), lockSuffix); isLock && key != "" && b.coversKey(key) {
-					versions[stateaddr.S3(b.name, key)] = backend.Version(aws.ToString(object.ETag))
-				}
+				see(object)
 			}
 		}
 	}
-	return versions, nil
+	return nil
 }
 
 // regional lists a bucket in whichever region it is. Every other call follows

@@ -1,8 +1,8 @@
 // The held locks, live, worst first.
 import { actionButtons, hold, requestText } from "./actions.js";
-import { mayAct, watchLocks } from "./api.js";
-import { empty, fill, h, heading, notice, patch, remember } from "./dom.js";
-import { badge, between, clock, count, isDead, lockLink, operation, stateName, verdicts } from "./words.js";
+import { get, mayAct, watchLocks } from "./api.js";
+import { debounce, empty, fill, h, heading, notice, patch, remember } from "./dom.js";
+import { badge, between, clock, count, inUse, isDead, lockLink, operation, stateName, verdicts } from "./words.js";
 
 const maxRows = 200;
 const rank = (lock) => Object.keys(verdicts).indexOf(lock.verdict);
@@ -12,19 +12,32 @@ function worstFirst(a, b) {
 }
 
 export function locksView(root, { query, signal }) {
-  let message, offline, only = query.verdict;
+  let message, offline, placed, only = query.verdict;
   const live = h("div.stack");
   const status = h("span.status");
-  const search = h("input", { type: "search", "aria-label": "Filter locks", placeholder: "State or person", value: query.q, oninput: () => refilter(only) });
+  const search = h("input", { type: "search", "aria-label": "Filter locks", placeholder: "State, person or ID", value: query.q, oninput: () => refilter(only) });
   const refilter = (verdict) => {
     only = verdict;
     remember(signal, { q: search.value, verdict });
     draw();
+    place();
   };
-  const passes = (lock) => {
-    const text = [lock.state, lock.who, lock.owner, lock.id, lock.run?.info.gitBranch].join(" ").toLowerCase();
-    return (!only || lock.verdict === only) && search.value.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+  // A line of Lock Info may be pasted whole.
+  const typed = () => search.value.trim().replace(/^(ID|Path):\s+/i, "");
+  const fits = (lock) => {
+    const text = [lock.state, lock.path, lock.name, lock.who, lock.owner, lock.id, lock.run?.info.gitBranch].join(" ").toLowerCase();
+    return typed().toLowerCase().split(/\s+/).every((word) => text.includes(word));
   };
+  const passes = (lock) => (!only || lock.verdict === only) && fits(lock);
+  // Only the daemon knows which state an ID belonged to, and whether a state is watched.
+  const place = debounce(async () => {
+    const ref = typed();
+    if (!ref || !message || message.locks.some(fits) || placed?.ref === ref) return;
+    const asked = { ref };
+    placed = asked;
+    asked.answer = await get("v1/locks", { ref }, signal).catch(() => null);
+    draw();
+  });
   const draw = () => {
     patch(status, connection(message, offline));
     if (!message) return patch(live, offline === "failed" && unreachable());
@@ -32,12 +45,13 @@ export function locksView(root, { query, signal }) {
     return patch(live,
       offline === "failed" && unreachable(message.time),
       message.sources.filter((source) => source.stale).map((source) => staleNotice(source, message.time)),
+      unwatchedNotice(message.unwatchedLocks),
       message.locks.length > 0 && h("div.overview", { "data-key": "overview" }, h("p", headline(message.locks)), chips(message.locks, only, refilter)),
       shown.length > 0
         ? h(`ul.card.locks${offline ? ".outdated" : ""}`, shown.slice(0, maxRows).map((lock) => row(lock, message.time, offline)))
-        : !offline && nothing(message),
+        : !offline && (typed() && !message.locks.some(fits) ? noMatch(typed(), placed?.ref === typed() && placed.answer, message) : nothing(message)),
       shown.length > maxRows && h("p.hint", `These are the worst ${maxRows} of ${shown.length}. Filter to see the others.`),
-      message.sources.length > 0 && sourceLine(message.sources));
+      message.sources.length > 0 && sourceLine(message));
   };
   const title = heading("Locks", search, mayAct() && h("button", { onclick: () => hold(message?.sources ?? []) }, "Hold a state…"));
   title.firstChild.after(status);
@@ -48,6 +62,7 @@ export function locksView(root, { query, signal }) {
     show: (next) => {
       [message, offline] = [next, false];
       draw();
+      place();
     },
     lost: (why) => {
       offline = why;
@@ -69,6 +84,12 @@ export function unreachable(lastHeard) {
 function staleNotice(source, now) {
   const read = source.readTime ? `It was last read ${between(source.readTime, now)} ago` : "It has not been read since the daemon started";
   return notice("warn", `Cannot read ${source.name}`, `${read}, so it may have locks that are not shown.`, h("span.hint.line", source.error));
+}
+
+function unwatchedNotice(unwatched) {
+  const places = { LOCK_KIND_S3_FILE: "an S3 bucket", LOCK_KIND_DYNAMODB: "a DynamoDB table" };
+  return unwatched.length > 0 && notice("warn", "Not every lock is watched", "These states may have locks that are not shown.",
+    unwatched.map(({ state, kinds }) => h("span.hint.line", `Runs on ${state} lock in ${places[kinds[0]] ?? "a backend"} that is not among the daemon's sources.`)));
 }
 
 function headline(locks) {
@@ -106,18 +127,31 @@ export function circumstances(lock, now) {
       lock.waiters.map((waiter, i) => [i > 0 && ", ", h("b", waiter.person), ` for ${between(waiter.sinceTime, now)}`])),
     lock.snooze && h("p.waiting", h("b", lock.snooze.person), ` said ${between(lock.snooze.createTime, now)} ago that they are still working.`),
     lock.stale && h("p.waiting", h("b", "Out of date:"), " its backend cannot be read now, so it may have gone."),
+    lock.unreleasable && !inUse(lock) && h("p.waiting", h("b", "tfwho cannot release it:"), " ", lock.unreleasable),
     lock.request && h("p.request", requestText(lock.request)),
   ];
 }
 
-function nothing({ locks, sources }) {
+function noMatch(ref, answer, { locks }) {
+  const gone = answer?.resolution?.gone ?? [];
+  const named = [answer?.locks, answer?.resolution?.related].flat().map((lock) => lock?.name);
+  const near = locks.filter((lock) => named.includes(lock.name) || gone.some(({ state }) => state === lock.state));
+  const link = (lock) => h("a", { href: lockLink(lock.name) }, lock.state);
+  return empty("Nothing matches",
+    answer?.unwatched ? `The daemon does not watch the lock of ${ref}, so it cannot tell whether that is locked.` : locks.length > 0 && `The filter hides ${count(locks.length, "lock")}.`,
+    gone.map((lock) => h("span.line", "It names a lock that has gone, on ", link(lock), ".")),
+    near.map((lock) => h("span.line", "You may mean the lock that is held on ", link(lock), ".")));
+}
+
+function nothing({ locks, sources, unwatchedLocks }) {
   if (locks.length > 0) return empty("No lock matches", `The filter hides ${count(locks.length, "lock")}.`);
   if (sources.length === 0) return empty("Nothing is watched yet", "Start the daemon with ", h("code", "tfwhod --watch s3://YOUR-STATE-BUCKET"), ".");
   if (sources.some((source) => source.stale)) return empty("Cannot tell what is locked", "No lock is known, but not every source could be read.");
+  if (unwatchedLocks.length > 0) return empty("Cannot tell what is locked", "No lock is known, but not every lock is watched.");
   return empty("No locks", "Every watched state is free. Start runs with ", h("code", "tfwho terraform apply"), ", and this page can tell whether they are alive.");
 }
 
-function sourceLine(sources) {
-  return h("p.hint", { "data-key": "sources" }, "Watching ",
+function sourceLine({ sources, readTime, time }) {
+  return h("p.hint", { "data-key": "sources" }, readTime && `As read ${between(readTime, time)} ago. `, "Watching ",
     sources.map((source, i) => [i > 0 && ", ", h("code", source.name), source.stale && " (stale)", source.readOnly && " (read-only)"]));
 }

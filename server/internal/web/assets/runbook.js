@@ -1,6 +1,6 @@
 // Finds runbook entries: by words, or by the output that they explain.
-import { get, mayAct, post } from "./api.js";
-import { debounce, empty, field, fill, h, heading, latest, remember, select } from "./dom.js";
+import { get, mayAct, post, watchLocks } from "./api.js";
+import { debounce, empty, field, fill, h, heading, latest, patch, remember, select } from "./dom.js";
 import { entryBody, entryTags, pairs } from "./entry.js";
 import { inline } from "./prose.js";
 import { badge, count, entryLink, lockLink, stateName } from "./words.js";
@@ -40,11 +40,16 @@ function list({ entries, snippets, totalSize }, { q }) {
 
 export function diagnoseView(root, { signal }) {
   const results = h("div.stack");
-  const output = h("textarea.mono", { name: "output", rows: 10, required: true, spellcheck: "false", placeholder: "Error: Error acquiring the state lock…" });
+  const output = h("textarea.mono", {
+    name: "output", rows: 10, required: true, spellcheck: "false", placeholder: "Error: Error acquiring the state lock…", oninput: () => fill(results),
+  });
+  let text;
+  const diagnose = async (again, own) => (await post("v1/runbook:diagnose", { text, again }, own)).matches;
   const load = latest(results, signal, async (own) => {
     if (new Blob([output.value]).size > maxOutput) throw new Error("that is more than 16 MiB\n\nPaste the end of the log.");
-    const { matches } = await post("v1/runbook:diagnose", { text: output.value }, own);
-    return matches.length > 0 ? matches.map(match) : empty("No entry fits", "tfwho would rather say nothing than guess. ",
+    text = output.value;
+    const matches = await diagnose(false, own);
+    return matches.length > 0 ? liveMatches(matches, () => diagnose(true, own), own) : empty("No entry fits", "tfwho would rather say nothing than guess. ",
       h("a", { href: "#/runbook" }, "Search by words"), mayAct() && [", or ", h("a", { href: "#/runbook/new" }, "write the entry"), " once you know the fix"], ".");
   });
   const onsubmit = (event) => {
@@ -57,10 +62,44 @@ export function diagnoseView(root, { signal }) {
   output.focus();
 }
 
+// liveMatches follows the locks that a diagnosis names. Its advice rests on their
+// verdicts, so it is taken down when one changes, until the daemon has advised again.
+function liveMatches(first, diagnoseAgain, signal) {
+  const box = h("div.stack", first.map(match));
+  let matches = first, asking;
+  const isHeld = ({ lock }) => lock?.name && !lock.end;
+  const gist = (lock) => [lock?.verdict, lock?.stale, lock?.nextStep].join();
+  const withhold = (why) => patch(box, matches.map((found) => match(isHeld(found) ? { ...found, lock: null, fix: why } : found)));
+  const show = async ({ locks }) => {
+    const current = (found) => locks.find((lock) => lock.name === found.lock.name);
+    if (asking) return;
+    if (matches.some((found) => isHeld(found) && gist(found.lock) !== gist(current(found)))) {
+      withhold("Its lock has just changed. Asking the daemon again.");
+      asking = true;
+      const fresh = await diagnoseAgain().catch(() => null);
+      asking = false;
+      if (!fresh) return;
+      matches = fresh;
+    } else {
+      matches = matches.map((found) => (isHeld(found) ? { ...found, lock: current(found) } : found));
+    }
+    patch(box, matches.map(match));
+  };
+  if (matches.some(isHeld)) watchLocks({ signal, show, lost: () => withhold("There is no connection to the daemon, so there is no verdict on its lock now.") });
+  return box;
+}
+
+function verdictOn(lock) {
+  const link = h("a.plain", { href: lockLink(lock.name) }, stateName(lock.state));
+  return h("div.summary", lock.end
+    ? h("p", h("b", lock.end.unwatched ? "That lock is no longer watched:" : "That lock has gone:"), " ", link)
+    : [h("p", badge(lock.verdict), " ", link), h("p.reasons", lock.evidence.join(" "))]);
+}
+
 function match({ entry, lock, fix, remarks, addresses, line }) {
   return h("article.card.padded.stack",
     h("h2", h("a", { href: entryLink(entry.id) }, inline(entry.message)), line > 0 && h("span.hint", ` line ${line}`)),
-    lock?.name && h("div.summary", h("p", badge(lock.verdict), " ", h("a.plain", { href: lockLink(lock.name) }, stateName(lock.state))), h("p.reasons", lock.evidence.join(" "))),
+    lock?.name && verdictOn(lock),
     remarks.map((remark) => h("p", inline(remark))),
     addresses.length > 0 && h("p", addresses.map((address) => h("code.line", address))),
     entryBody({ ...entry, fix }));

@@ -14,6 +14,8 @@ export const verdicts = {
 
 export const isDead = (verdict) => ["VERDICT_DEAD", "VERDICT_LINGERING", "VERDICT_ABANDONED"].includes(verdict);
 
+export const inUse = (lock) => lock.verdict === "VERDICT_ALIVE" || lock.connected && !isDead(lock.verdict);
+
 export function badge(verdict) {
   const name = verdicts[verdict]?.name;
   return name && h(`span.badge.${name.toLowerCase()}`, name);
