@@ -47,7 +47,7 @@ func TestTheTeamsEntriesAreUsedOnceCached(t *testing.T) {
 	advice := hint.Failed([]byte(stale))
 	text := strings.Join(advice.Lines, "\n")
 	if !slices.Equal(advice.EntryIDs, []string{"ours", "stale-saved-plan"}) || !strings.Contains(text, "the job.") || strings.Contains(text, "\x1b") {
-		t.Errorf("got %q", advice)
+		t.Errorf("got %+v", advice)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestTheDraftIsPrivateAndMasked(t *testing.T) {
 	}
 	hint.Failed([]byte(stale))
 	if advice := hint.Failed([]byte("Apply cancelled.\n")); advice.Lines != nil {
-		t.Errorf("a declined apply got %q", advice)
+		t.Errorf("a declined apply got %+v", advice)
 	}
 	if draft, err := hint.LastDraft(); err != nil || !strings.Contains(draft, "Saved plan is stale") || strings.Contains(draft, "hunter2") {
 		t.Errorf("got %q, %v", draft, err)
@@ -77,7 +77,7 @@ func TestABrokenHomeCostsNoAdvice(t *testing.T) {
 	for _, home := range []string{damaged, blocked} {
 		t.Setenv("TFWHO_HOME", home)
 		if advice := hint.Failed([]byte(stale)); len(advice.Lines) == 0 || len(advice.Lines) > 5 {
-			t.Errorf("got %q", advice)
+			t.Errorf("got %+v", advice)
 		}
 	}
 }

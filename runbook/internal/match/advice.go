@@ -9,15 +9,10 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-type fixRules struct{ removes, namesUnlock *regexp.Regexp }
-
-var fixPatterns = sync.OnceValue(func() fixRules {
-	return fixRules{
-		// This errs towards holding a fix back, which costs its reader one command.
-		removes: regexp.MustCompile(`(?i)unlock|LOCK_ID|-lock\s*=\s*false|tflock|lock\.?info|terminate|` +
-			`\b(break|clear|delete|destroy|drop|force|kill|pkill|patch|release|remove|rm|del)`),
-		namesUnlock: regexp.MustCompile(`force-unlock|\bLOCK_ID\b`),
-	}
+// removesLock errs towards holding a fix back, which costs its reader one command.
+var removesLock = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)unlock|LOCK_ID|-lock\s*=\s*false|tflock|lock\.?info|terminate|` +
+		`\b(break|clear|del|destroy|drop|force|kill|pkill|patch|release|remov|rm\b)`)
 })
 
 // Fix returns the match's fix. An entry is written for no lock in particular, so
@@ -27,7 +22,7 @@ func Fix(match *pb.Match) string {
 	entry, lock, own := match.GetEntry(), match.GetLock(), fillIn(match)
 	builtIn := entry.GetOrigin() == pb.Origin_ORIGIN_BUILT_IN
 	switch {
-	case match.GetBlocker() == nil && !builtIn && fixPatterns().namesUnlock.MatchString(entry.GetFix()):
+	case match.GetBlocker() == nil && !builtIn && strings.Contains(own, "force-unlock"):
 		return "Remove no lock before you have read its verdict in `tfwho locks`: its run may be alive.\n\n" + own
 	case match.GetBlocker() == nil:
 		return own
@@ -36,7 +31,7 @@ func Fix(match *pb.Match) string {
 		return own
 	case builtIn:
 		return byVerdict(lock)
-	case hasEnded(lock) || !fixPatterns().removes.MatchString(entry.GetFix()):
+	case hasEnded(lock) || !removesLock().MatchString(entry.GetFix()):
 		return byVerdict(lock) + "\n\nThe team's entry says:\n\n" + own
 	case lock.GetEnd() != nil:
 		return byVerdict(lock)
