@@ -46,6 +46,8 @@ func NoLock(ref string, list *pb.ListLocksResponse) string {
 	case len(gone) == 1:
 		return fmt.Sprintf("No held lock matches %s. It names a lock on %s that went %s ago.",
 			ref, gone[0].GetState(), Age(list.GetTime().AsTime().Sub(gone[0].GetEnd().GetTime().AsTime())))
+	case ref == ".":
+		return "Nothing matches: a folder names a lock only on the command line."
 	case len(StaleSources(list)) > 0:
 		return fmt.Sprintf("Nothing known matches %s, but not every source could be read.", ref)
 	case found.GetState() != "" && len(found.GetSimilar()) == 0:
@@ -67,7 +69,7 @@ func Mentions(list *pb.ListLocksResponse) []Mention {
 	if len(found.GetGone()) > 0 {
 		related = "Another lock has taken its place:"
 	}
-	return slices.DeleteFunc([]Mention{{related, found.GetRelated()}, {"A state with a similar name is locked:", found.GetSimilar()}},
+	return slices.DeleteFunc([]Mention{{related, found.GetRelated()}, {"You may mean:", found.GetSimilar()}},
 		func(mention Mention) bool { return len(mention.Locks) == 0 })
 }
 

@@ -95,7 +95,8 @@ func (r Ref) State() string {
 // That is enough to mention a lock, and never to act on one.
 func (r Ref) Resembles(state string) bool {
 	distance := r.distance(state)
-	return distance == 0 || distance <= maxTypos && len(r) > 3*distance
+	// The daemon cannot see the caller's folder, whose state may be any.
+	return r == "." || distance == 0 || distance <= maxTypos && len(r) > 3*distance
 }
 
 // Nearest returns the few states that the ref most likely meant.
