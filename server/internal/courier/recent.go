@@ -43,7 +43,7 @@ func (r *recent) catchUp(db *store.Store, locks Locks, now time.Time) error {
 	fresh = slices.DeleteFunc(fresh, func(event *pb.Event) bool {
 		lock, _ := locks.Find(event.GetLock())
 		end := lock.GetEnd()
-		return end != nil && !end.GetLost() && end.GetRequester() == "" && len(lock.GetWaiters()) == 0
+		return end != nil && !end.GetLost() && !end.GetInsisted() && end.GetRequester() == "" && len(lock.GetWaiters()) == 0
 	})
 	r.events, r.read = append(slices.DeleteFunc(slices.DeleteFunc(r.events, old), overtaken), fresh...), latest
 	return err
