@@ -37,7 +37,7 @@ func TestALockIsNamedAsPeopleNameIt(t *testing.T) {
 	above.Run("history", lock.GetId()[:8]).Want(0, "run stopped")
 
 	above.Run("hold", stage.State("spaces/*"), "--reason", "a freeze").Want(4, "there is no state", m.state)
-	above.Run("hold", m.state, "--reason", "a freeze").Want(0)
+	above.Run("hold", m.state, "--reason", "a freeze").Want(0, "No DynamoDB table is watched")
 }
 
 func TestARootThatLocksInATableThatIsNotWatched(t *testing.T) {

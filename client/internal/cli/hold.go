@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,10 +48,19 @@ Exit status: 0 held, 4 refused, 1 error.`,
 			}
 			fmt.Fprintf(s.out, "Holding %s until %s. To end that sooner:\n\n  tfwho unlock %s --reason \"done\"\n",
 				inert.Line(lock.GetState()), lock.GetHold().GetExpireTime().AsTime().Local().Format("2006-01-02 15:04 MST"), plain.LockRef(lock))
+			if strings.HasPrefix(lock.GetSource(), "s3://") && name.root.GetState() != lock.GetState() && !s.watchesATable(command.Context()) {
+				fmt.Fprintln(s.out, "\nThe hold is a lock file. No DynamoDB table is watched, so it does not block runs that lock only there.")
+			}
 			return nil
 		},
 	}
 	command.Flags().StringVar(&request.Reason, "reason", "", "why, for the people whom it blocks")
 	command.Flags().DurationVar(&span, "for", 2*time.Hour, "how long, at most 720h")
 	return s.withYes(command)
+}
+
+// watchesATable reports whether a DynamoDB table is known to be among the daemon's sources.
+func (s *session) watchesATable(ctx context.Context) bool {
+	list, _ := s.locks().ListLocks(ctx, &pb.ListLocksRequest{PageSize: 1})
+	return slices.ContainsFunc(list.GetSources(), func(source *pb.Source) bool { return strings.HasPrefix(source.GetName(), "dynamodb://") })
 }

@@ -94,7 +94,7 @@ func (r Ref) State() string {
 // Resembles reports whether the ref is within state, or is state but for a typo.
 // That is enough to mention a lock, and never to act on one.
 func (r Ref) Resembles(state string) bool {
-	distance := r.distance(state)
+	distance := r.distance(state, maxTypos+1)
 	// The daemon cannot see the caller's folder, whose state may be any.
 	return r == "." || distance == 0 || distance <= maxTypos && len(r) > 3*distance
 }
@@ -103,7 +103,7 @@ func (r Ref) Resembles(state string) bool {
 func (r Ref) Nearest(states []string, few int) []string {
 	distances := make(map[string]int, len(states))
 	for _, state := range states {
-		distances[state] = r.distance(state)
+		distances[state] = r.distance(state, maxDistance)
 	}
 	nearest := slices.Compact(slices.SortedFunc(slices.Values(states), func(a, b string) int {
 		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
@@ -116,8 +116,9 @@ func (r Ref) Nearest(states []string, few int) []string {
 }
 
 // distance is 0 for a state that has the ref in it, with * for anything, and
-// otherwise counts the typos that would make it the state or the state's end.
-func (r Ref) distance(state string) int {
+// otherwise counts the typos that would make it the state or the state's end,
+// up to limit.
+func (r Ref) distance(state string, limit int) int {
 	ref, state := strings.ToLower(string(r)), strings.ToLower(state)
 	if glob.Glob("*"+ref+"*", state) {
 		return 0
@@ -127,8 +128,8 @@ func (r Ref) distance(state string) int {
 		parts := strings.Split(state, "/")
 		state = strings.Join(parts[max(0, len(parts)-1-strings.Count(ref, "/")):], "/")
 	}
-	if max(len(ref)-len(state), len(state)-len(ref)) > maxDistance {
-		return maxDistance
+	if max(len(ref)-len(state), len(state)-len(ref)) >= limit {
+		return limit
 	}
-	return min(maxDistance, levenshtein.Distance(ref, state, levenshtein.NewParams().MaxCost(maxDistance)))
+	return min(limit, levenshtein.Distance(ref, state, levenshtein.NewParams().MaxCost(limit)))
 }
