@@ -131,5 +131,6 @@ func (r Ref) distance(state string, limit int) int {
 	if max(len(ref)-len(state), len(state)-len(ref)) >= limit {
 		return limit
 	}
-	return min(limit, levenshtein.Distance(ref, state, levenshtein.NewParams().MaxCost(limit)))
+	// The library's own limit, MaxCost, panics on some inputs.
+	return min(limit, levenshtein.Distance(ref, state, nil))
 }

@@ -74,3 +74,17 @@ func TestWorkspacesAreGuessedFromAnAddress(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnyRefCanBeLookedUp(f *testing.F) {
+	f.Add("s3://other/key", "s3://tfstate/odd")
+	f.Add("prod/*", "kubernetes://api/infra/tfstate-dev-app")
+	f.Fuzz(func(t *testing.T, text, state string) {
+		ref := Parse(text)
+		ref.Fits(Names{ID: state, State: state})
+		WorkspacesOf(ref.State()).Have(state)
+		ref.Resembles(state)
+		if nearest := ref.Nearest([]string{state}, 1); len(nearest) != 1 {
+			t.Errorf("the nearest of one state are %q", nearest)
+		}
+	})
+}
