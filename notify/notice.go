@@ -29,6 +29,9 @@ func (n Notice) Revision() string {
 		for _, request := range lock.GetLaterRequests() {
 			fmt.Fprintln(hash, request.GetId())
 		}
+		if why := lock.GetUnreleasable(); why != "" {
+			fmt.Fprintln(hash, why)
+		}
 		for _, claim := range card.Claims {
 			fmt.Fprintln(hash, claim.GetId())
 		}

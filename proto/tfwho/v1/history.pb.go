@@ -80,9 +80,9 @@ const (
 	// Someone began a wrapped force-unlock, or it failed.
 	EventKind_EVENT_KIND_FORCE_UNLOCK EventKind = 24
 	// Someone withdrew their own request.
-	EventKind_EVENT_KIND_REQUEST_WITHDRAWN EventKind = 45
+	EventKind_EVENT_KIND_REQUEST_WITHDRAWN EventKind = 25
 	// Someone stopped waiting for a lock that is still held. Routine.
-	EventKind_EVENT_KIND_STOPPED_WAITING EventKind = 46
+	EventKind_EVENT_KIND_STOPPED_WAITING EventKind = 26
 )
 
 // Enum value maps for EventKind.
@@ -113,8 +113,8 @@ var (
 		22: "EVENT_KIND_BACKUP_TAKEN",
 		23: "EVENT_KIND_JOB_SIGNED_IN",
 		24: "EVENT_KIND_FORCE_UNLOCK",
-		45: "EVENT_KIND_REQUEST_WITHDRAWN",
-		46: "EVENT_KIND_STOPPED_WAITING",
+		25: "EVENT_KIND_REQUEST_WITHDRAWN",
+		26: "EVENT_KIND_STOPPED_WAITING",
 	}
 	EventKind_value = map[string]int32{
 		"EVENT_KIND_UNSPECIFIED":           0,
@@ -142,8 +142,8 @@ var (
 		"EVENT_KIND_BACKUP_TAKEN":          22,
 		"EVENT_KIND_JOB_SIGNED_IN":         23,
 		"EVENT_KIND_FORCE_UNLOCK":          24,
-		"EVENT_KIND_REQUEST_WITHDRAWN":     45,
-		"EVENT_KIND_STOPPED_WAITING":       46,
+		"EVENT_KIND_REQUEST_WITHDRAWN":     25,
+		"EVENT_KIND_STOPPED_WAITING":       26,
 	}
 )
 
@@ -628,8 +628,8 @@ const file_tfwho_v1_history_proto_rawDesc = "" +
 	"\x17EVENT_KIND_BACKUP_TAKEN\x10\x16\x12\x1c\n" +
 	"\x18EVENT_KIND_JOB_SIGNED_IN\x10\x17\x12\x1b\n" +
 	"\x17EVENT_KIND_FORCE_UNLOCK\x10\x18\x12 \n" +
-	"\x1cEVENT_KIND_REQUEST_WITHDRAWN\x10-\x12\x1e\n" +
-	"\x1aEVENT_KIND_STOPPED_WAITING\x10.*6\n" +
+	"\x1cEVENT_KIND_REQUEST_WITHDRAWN\x10\x19\x12\x1e\n" +
+	"\x1aEVENT_KIND_STOPPED_WAITING\x10\x1a*6\n" +
 	"\x03Via\x12\x13\n" +
 	"\x0fVIA_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aVIA_API\x10\x01\x12\r\n" +

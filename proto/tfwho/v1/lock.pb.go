@@ -172,23 +172,23 @@ const (
 	// Say that its run is still wanted.
 	Action_ACTION_SNOOZE Action = 6
 	// Withdraw one's own request, open or later.
-	Action_ACTION_WITHDRAW Action = 45
+	Action_ACTION_WITHDRAW Action = 7
 	// Stop counting as blocked by it.
-	Action_ACTION_STOP_WAITING Action = 46
+	Action_ACTION_STOP_WAITING Action = 8
 )
 
 // Enum value maps for Action.
 var (
 	Action_name = map[int32]string{
-		0:  "ACTION_UNSPECIFIED",
-		1:  "ACTION_UNLOCK",
-		2:  "ACTION_REQUEST",
-		3:  "ACTION_APPROVE",
-		4:  "ACTION_DENY",
-		5:  "ACTION_STOP",
-		6:  "ACTION_SNOOZE",
-		45: "ACTION_WITHDRAW",
-		46: "ACTION_STOP_WAITING",
+		0: "ACTION_UNSPECIFIED",
+		1: "ACTION_UNLOCK",
+		2: "ACTION_REQUEST",
+		3: "ACTION_APPROVE",
+		4: "ACTION_DENY",
+		5: "ACTION_STOP",
+		6: "ACTION_SNOOZE",
+		7: "ACTION_WITHDRAW",
+		8: "ACTION_STOP_WAITING",
 	}
 	Action_value = map[string]int32{
 		"ACTION_UNSPECIFIED":  0,
@@ -198,8 +198,8 @@ var (
 		"ACTION_DENY":         4,
 		"ACTION_STOP":         5,
 		"ACTION_SNOOZE":       6,
-		"ACTION_WITHDRAW":     45,
-		"ACTION_STOP_WAITING": 46,
+		"ACTION_WITHDRAW":     7,
+		"ACTION_STOP_WAITING": 8,
 	}
 )
 
@@ -354,16 +354,19 @@ type Lock struct {
 	// Why tfwho can never release it, and what to do instead. Usually empty.
 	Unreleasable string `protobuf:"bytes,30,opt,name=unreleasable,proto3" json:"unreleasable,omitempty"`
 	// It has gone, and left a recovery: its holder was not seen to end well.
-	NeedsRecovery bool `protobuf:"varint,50,opt,name=needs_recovery,json=needsRecovery,proto3" json:"needs_recovery,omitempty"`
+	NeedsRecovery bool `protobuf:"varint,31,opt,name=needs_recovery,json=needsRecovery,proto3" json:"needs_recovery,omitempty"`
 	// Requests that were made while one was open, earliest first: at most 10, and
 	// one for each person. An answer to the open request answers these too. If it
 	// is withdrawn or lapses, the first of these takes its place.
-	LaterRequests []*UnlockRequest `protobuf:"bytes,45,rep,name=later_requests,json=laterRequests,proto3" json:"later_requests,omitempty"`
+	LaterRequests []*UnlockRequest `protobuf:"bytes,32,rep,name=later_requests,json=laterRequests,proto3" json:"later_requests,omitempty"`
 	// Each person's latest request that closed without a release, earliest first.
 	// The last 20 are kept.
-	ClosedRequests []*ClosedRequest `protobuf:"bytes,46,rep,name=closed_requests,json=closedRequests,proto3" json:"closed_requests,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	ClosedRequests []*ClosedRequest `protobuf:"bytes,33,rep,name=closed_requests,json=closedRequests,proto3" json:"closed_requests,omitempty"`
+	// What the caller can do about it: a command, or a sentence that says who
+	// must act. Empty if there is nothing to do but wait.
+	NextStep      string `protobuf:"bytes,34,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Lock) Reset() {
@@ -625,6 +628,13 @@ func (x *Lock) GetClosedRequests() []*ClosedRequest {
 		return x.ClosedRequests
 	}
 	return nil
+}
+
+func (x *Lock) GetNextStep() string {
+	if x != nil {
+		return x.NextStep
+	}
+	return ""
 }
 
 // A lock that keeps every run off a state on purpose.
@@ -1116,12 +1126,12 @@ type Source struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its URL, without credentials.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The last attempt to read it failed, or none has finished. Its locks are
-	// shown as last seen, and it may have others.
+	// The last attempt to read it failed, is overdue, or none has finished. Its
+	// locks are shown as last seen, and it may have others.
 	Stale bool `protobuf:"varint,2,opt,name=stale,proto3" json:"stale,omitempty"`
 	// Why it is stale.
 	Error string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	// When it was last read whole.
+	// When the latest whole read of it began.
 	ReadTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`
 	// tfwho releases nothing there.
 	ReadOnly      bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
@@ -1198,7 +1208,7 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xc7\t\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xe4\t\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1232,9 +1242,10 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\tconnected\x18\x1c \x01(\bR\tconnected\x121\n" +
 	"\tanswerers\x18\x1d \x01(\x0e2\x13.tfwho.v1.AnswerersR\tanswerers\x12\"\n" +
 	"\funreleasable\x18\x1e \x01(\tR\funreleasable\x12%\n" +
-	"\x0eneeds_recovery\x182 \x01(\bR\rneedsRecovery\x12>\n" +
-	"\x0elater_requests\x18- \x03(\v2\x17.tfwho.v1.UnlockRequestR\rlaterRequests\x12@\n" +
-	"\x0fclosed_requests\x18. \x03(\v2\x17.tfwho.v1.ClosedRequestR\x0eclosedRequests\"s\n" +
+	"\x0eneeds_recovery\x18\x1f \x01(\bR\rneedsRecovery\x12>\n" +
+	"\x0elater_requests\x18  \x03(\v2\x17.tfwho.v1.UnlockRequestR\rlaterRequests\x12@\n" +
+	"\x0fclosed_requests\x18! \x03(\v2\x17.tfwho.v1.ClosedRequestR\x0eclosedRequests\x12\x1b\n" +
+	"\tnext_step\x18\" \x01(\tR\bnextStep\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
@@ -1306,8 +1317,8 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\vACTION_DENY\x10\x04\x12\x0f\n" +
 	"\vACTION_STOP\x10\x05\x12\x11\n" +
 	"\rACTION_SNOOZE\x10\x06\x12\x13\n" +
-	"\x0fACTION_WITHDRAW\x10-\x12\x17\n" +
-	"\x13ACTION_STOP_WAITING\x10.*x\n" +
+	"\x0fACTION_WITHDRAW\x10\a\x12\x17\n" +
+	"\x13ACTION_STOP_WAITING\x10\b*x\n" +
 	"\tAnswerers\x12\x19\n" +
 	"\x15ANSWERERS_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13ANSWERERS_APPROVERS\x10\x01\x12 \n" +

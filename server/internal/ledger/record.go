@@ -20,6 +20,7 @@ type Record struct {
 	Past       []pastLock           `json:"past,omitempty"`
 	Recoveries []wire[*pb.Recovery] `json:"recoveries,omitempty"`
 	Holding    *holdIntent          `json:"holding,omitempty"`
+	Locking    *locking             `json:"locking,omitempty"`
 }
 
 type lockRecord struct {
@@ -73,7 +74,7 @@ type runRecord struct {
 
 // Record returns the ledger as it is to be stored.
 func (l *Ledger) Record() Record {
-	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding}
+	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding, Locking: l.locking}
 	for _, k := range l.locks {
 		record.Locks = append(record.Locks, lockRecord{
 			Name: k.name, Parts: k.parts, Info: k.Info, Unreadable: k.Unreadable, BoundRun: k.BoundRun, Hold: wireOf(k.Hold),
@@ -105,6 +106,7 @@ func Load(env Env, state string, sources Sources, record Record) *Ledger {
 			l.recoveries[i].Run.Info, l.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
 		}
 	}
+	l.locking = record.Locking
 	for _, stored := range record.Runs {
 		stored.Info.message, stored.Status.message = redact.Run(stored.Info.message, stored.Status.message)
 		r := &run{
