@@ -104,9 +104,7 @@ func TestPostgres(t *testing.T) {
 			t.Errorf("the lock is %v", lock)
 		}
 		// The engine's own Lock Info describes the plan, not the holder.
-		blocked := m.ana.Run(name, "plan").Want(1, "ana's apply is waiting at a prompt")
-		rig.WriteFile(t, filepath.Join(m.Admin.Dir, "plan.log"), blocked.Stderr)
-		m.Admin.Run("explain", "plan.log").Want(0, lock.GetName(), "leave the lock alone")
+		m.ana.Run(name, "plan").Want(1, "ana's apply is waiting at a prompt")
 		run.SignalGroup(syscall.SIGKILL)
 		m.ana.AwaitLock(m.state, "gone", nil)
 

@@ -67,3 +67,23 @@ func TestARootThatLocksInATableThatIsNotWatched(t *testing.T) {
 		m.ana.Run("locks", ".").Want(0, "cannot tell")
 	})
 }
+
+func TestAPostgresLockErrorIsExplainedWithItsVerdict(t *testing.T) {
+	t.Parallel()
+	server := rig.StartPostgres(t)
+	server.Database(t, "tf")
+	m := newTeam(t, rig.Program(t, "tofu"), site{
+		Source: watch(server.URL("tfwhod", "tf")), Env: []string{"PG_CONN_STR=" + server.URL("tf", "tf")}, Workspace: "dev",
+		Backend: "terraform {\n  backend \"pg\" {}\n}\n", State: "postgres://" + server.Address + "/tf/terraform_remote_state/dev",
+	})
+	server.SQL(t, "tf", `grant usage on schema terraform_remote_state to tfwhod;
+		grant select (id, name) on terraform_remote_state.states to tfwhod`)
+	run, lock := m.applyToPrompt()
+	log := filepath.Join(t.TempDir(), "plan.log")
+	rig.WriteFile(t, log, m.plan().Want(1).Stderr)
+	m.Admin.Run("explain", log).Want(0, lock.GetName(), "Its run is alive")
+	run.Type("no\n")
+	run.Wait()
+	m.ana.AwaitLock(m.state, "gone", nil)
+	m.ana.Run("explain", log).Want(0, "That lock has gone")
+}

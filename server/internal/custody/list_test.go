@@ -191,7 +191,7 @@ func TestAStateThatLocksElsewhereIsNeitherFreeNorHeld(t *testing.T) {
 func TestOnlyAStateThatExistsIsHeld(t *testing.T) {
 	play(t, release.Rules{}, func(s *scene) {
 		const unborn = memory.Prefix + "unborn"
-		for _, state := range []string{memory.Prefix + "net*", memory.Prefix + "netwrok", network + "/", "net*", unborn} {
+		for _, state := range []string{memory.Prefix + "net*", memory.Prefix + "netwurk", network + "/", "net*", unborn} {
 			_, err := s.hold(state, rootWith(network, inBucket))
 			if fault.Reason(err) != pb.ErrorReason_ERROR_REASON_NOT_FOUND || !strings.HasSuffix(fault.Message(err), "  "+network) {
 				t.Errorf("holding %s: %v", state, err)

@@ -46,8 +46,8 @@ func TestTheNearestStates(t *testing.T) {
 		"prod/*":                         {db, network},
 		"s3://acme/prod":                 {db, network},
 		"s3://acme/dev/*":                {dev},
-		"s3://acme/prod/netwrok.tfstate": {network, dev},
-		"dev/netwrok":                    {dev, network},
+		"s3://acme/prod/netwurk.tfstate": {network, dev},
+		"dev/netwurk":                    {dev, network},
 	} {
 		if got := ref.Nearest([]string{dev, network, db, network}, 2); !slices.Equal(got, want) {
 			t.Errorf("nearest to %s are %q, want %q", ref, got, want)

@@ -287,7 +287,7 @@ func (c Case) writable(person auth.Person) error {
 
 func (c Case) unreleasable() error {
 	if why := c.Lock.GetUnreleasable(); why != "" {
-		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: tfwho has no safe release for it\n\n%s", inert.Line(why))
+		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED, "lock not released: tfwho has no safe release for it\n\n%s\n%s", c.evidence(), inert.Line(why))
 	}
 	return nil
 }

@@ -99,7 +99,7 @@ func misspelt(t *testing.T, cluster *rig.Kubernetes) {
 	}
 	cluster.Namespace(t, "empty", "list")
 	rig.Must(t, errors.Join(list(rig.KubernetesAdmin, "empty"), list(rig.KubernetesDaemon, "empty")))
-	if err := list(rig.KubernetesAdmin, "emtpy"); err == nil || !strings.Contains(err.Error(), "no namespace emtpy") {
+	if err := list(rig.KubernetesAdmin, "empti"); err == nil || !strings.Contains(err.Error(), "no namespace empti") {
 		t.Errorf("an admin got %v", err)
 	}
 	const rbac = "/apis/rbac.authorization.k8s.io/v1/"
@@ -107,7 +107,7 @@ func misspelt(t *testing.T, cluster *rig.Kubernetes) {
 	cluster.Create(t, rbac+"clusterrolebindings", `{"metadata":{"name":"leases"},"roleRef":{"kind":"ClusterRole","name":"leases"},
 		"subjects":[{"kind":"User","name":"`+rig.KubernetesDaemon+`"}]}`)
 	rig.Eventually(t, "whoever may list leases everywhere is in doubt", func() bool {
-		err := list(rig.KubernetesDaemon, "emtpy")
+		err := list(rig.KubernetesDaemon, "empti")
 		return err != nil && strings.Contains(err.Error(), "cannot tell whether that namespace exists")
 	})
 }
