@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
@@ -37,7 +37,7 @@ func (o object) with(changes object) object {
 // mock is both the CI system, reached without a socket, and the daemon's runs.
 type mock struct {
 	serve     http.HandlerFunc
-	questions []ledger.JobQuestion
+	questions []lockstate.JobQuestion
 
 	mu       sync.Mutex
 	requests []time.Time
@@ -58,9 +58,9 @@ func (m *mock) RoundTrip(request *http.Request) (*http.Response, error) {
 	return recorder.Result(), nil
 }
 
-func (m *mock) JobQuestions() []ledger.JobQuestion { return m.questions }
+func (m *mock) JobQuestions() []lockstate.JobQuestion { return m.questions }
 
-func (m *mock) AnswerJob(question ledger.JobQuestion, job verdict.Job) {
+func (m *mock) AnswerJob(question lockstate.JobQuestion, job verdict.Job) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	status := &pb.RunStatus{StartTime: timestamppb.New(question.Start), EngineVerified: true}
@@ -87,7 +87,7 @@ func systems(transport http.RoundTripper) (all Systems) {
 func inquire(t *testing.T, job *pb.CiJob, span time.Duration, serve http.HandlerFunc) *mock {
 	m := &mock{serve: serve}
 	for _, id := range []string{"a", "b"} {
-		m.questions = append(m.questions, ledger.JobQuestion{RunID: id, Job: job, Start: ago(20), Heard: ago(10)})
+		m.questions = append(m.questions, lockstate.JobQuestion{RunID: id, Job: job, Start: ago(20), Heard: ago(10)})
 	}
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), span+time.Millisecond)

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
@@ -20,8 +20,8 @@ const (
 
 // Runs is where questions come from and answers go.
 type Runs interface {
-	JobQuestions() []ledger.JobQuestion
-	AnswerJob(ledger.JobQuestion, verdict.Job)
+	JobQuestions() []lockstate.JobQuestion
+	AnswerJob(lockstate.JobQuestion, verdict.Job)
 }
 
 // Inquirer asks Systems about the jobs of silent runs.
@@ -40,7 +40,7 @@ type silence struct {
 }
 
 type inquiry struct {
-	ledger.JobQuestion
+	lockstate.JobQuestion
 	began, next time.Time
 	// failure is the last one logged.
 	failure string

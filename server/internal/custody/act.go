@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 )
 
@@ -30,7 +30,7 @@ func (k *Keeper) Unlock(ctx context.Context, caller auth.Caller, request *pb.Unl
 			}
 			step, err := wish(d.person, request.GetOverride(), request.GetSeenVerdict())
 			if step == release.Ask || step == release.AskOverride {
-				err = d.ledger.Ask(request.GetName(), d.by, reason, step == release.AskOverride, d.now)
+				err = d.tracker.Ask(request.GetName(), d.by, reason, step == release.AskOverride, d.now)
 			}
 			return step == release.Release, err
 		}})
@@ -48,7 +48,7 @@ func (k *Keeper) Deny(ctx context.Context, caller auth.Caller, request *pb.DenyU
 		decide: func(d decision) (bool, error) {
 			err := d.Deny(d.person, request.GetRequestId())
 			if err == nil {
-				d.ledger.Deny(request.GetName(), d.by, request.GetReason(), d.now)
+				d.tracker.Deny(request.GetName(), d.by, request.GetReason(), d.now)
 			}
 			return false, err
 		}})
@@ -60,7 +60,7 @@ func (k *Keeper) Withdraw(ctx context.Context, caller auth.Caller, request *pb.W
 		decide: func(d decision) (bool, error) {
 			err := d.Withdraw(d.person)
 			if err == nil {
-				d.ledger.Withdraw(request.GetName(), d.by, request.GetReason(), d.now)
+				d.tracker.Withdraw(request.GetName(), d.by, request.GetReason(), d.now)
 			}
 			return false, err
 		}})
@@ -77,7 +77,7 @@ func (k *Keeper) Stop(ctx context.Context, caller auth.Caller, request *pb.StopL
 				return false, fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 					"nothing was stopped: the engine is gone, so there is nothing to interrupt\n\nTo end what it left running: tfwho stop %s --kill", plain.LockRef(d.Lock))
 			}
-			d.ledger.Stop(request.GetName(), d.by, request.GetKill(), request.GetReason(), d.now)
+			d.tracker.Stop(request.GetName(), d.by, request.GetKill(), request.GetReason(), d.now)
 			return false, nil
 		}})
 }
@@ -85,7 +85,7 @@ func (k *Keeper) Stop(ctx context.Context, caller auth.Caller, request *pb.StopL
 // Ping counts the caller as blocked by a lock.
 func (k *Keeper) Ping(ctx context.Context, caller auth.Caller, request *pb.PingLockRequest) (*pb.Lock, error) {
 	return k.act(ctx, action{caller: caller, verb: "ping", lock: request.GetName(),
-		decide: func(d decision) (bool, error) { return false, d.ledger.Ping(request.GetName(), d.by, d.now) }})
+		decide: func(d decision) (bool, error) { return false, d.tracker.Ping(request.GetName(), d.by, d.now) }})
 }
 
 // StopWaiting stops counting the caller as blocked by a lock.
@@ -95,7 +95,7 @@ func (k *Keeper) StopWaiting(ctx context.Context, caller auth.Caller, request *p
 			if err := d.StopWaiting(d.person); err != nil {
 				return false, err
 			}
-			return false, d.ledger.StopWaiting(request.GetName(), d.by, d.now)
+			return false, d.tracker.StopWaiting(request.GetName(), d.by, d.now)
 		}})
 }
 
@@ -105,7 +105,7 @@ func (k *Keeper) Snooze(ctx context.Context, caller auth.Caller, request *pb.Sno
 		decide: func(d decision) (bool, error) {
 			err := d.Snooze(d.person)
 			if err == nil {
-				d.ledger.Snooze(request.GetName(), d.by, cmp.Or(request.GetDuration().AsDuration(), defaultSnooze), d.now)
+				d.tracker.Snooze(request.GetName(), d.by, cmp.Or(request.GetDuration().AsDuration(), defaultSnooze), d.now)
 			}
 			return false, err
 		}})
@@ -118,8 +118,8 @@ func (k *Keeper) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecovery
 	}
 	s, done := k.use(k.addressOfRun(request.GetState(), request.GetRunId()))
 	defer done()
-	err = s.decide(func(l *ledger.Ledger) (err error) {
-		recovery, err = l.Acknowledge(request.GetRunId(), ledger.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
+	err = s.decide(func(l *lockstate.Tracker) (err error) {
+		recovery, err = l.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
 		return err
 	})
 	return recovery, err

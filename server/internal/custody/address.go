@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/tfwho/tfwho/internal/redact"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // Address returns a state's address as its source spells it, if it goes by an alias.
@@ -32,7 +32,7 @@ func differOnlyInHost(a, b string) bool {
 	return pathA == pathB
 }
 
-// addressOfRun returns the state in whose ledger a run belongs.
+// addressOfRun returns the state in whose tracker a run belongs.
 func (k *Keeper) addressOfRun(state, runID string) string {
 	address := k.Address(state)
 	if !k.mayBeMisspelt(address) {
@@ -44,7 +44,7 @@ func (k *Keeper) addressOfRun(state, runID string) string {
 			continue
 		}
 		known := false
-		if s.look(func(l *ledger.Ledger) { known = len(s.watchers) > 0 && l.Knows(runID) }); known {
+		if s.look(func(l *lockstate.Tracker) { known = len(s.watchers) > 0 && l.Knows(runID) }); known {
 			return s.address
 		}
 	}
@@ -55,14 +55,14 @@ func (k *Keeper) addressOfRun(state, runID string) string {
 // another spelling of this state, connect again. It then attaches here.
 func (s *state) fetchNamedRuns() {
 	var runIDs []string
-	if s.look(func(l *ledger.Ledger) { runIDs = l.UnheardNames() }); len(runIDs) == 0 {
+	if s.look(func(l *lockstate.Tracker) { runIDs = l.UnheardNames() }); len(runIDs) == 0 {
 		return
 	}
 	for _, other := range s.keeper.awakeStates() {
 		if !differOnlyInHost(other.address, s.address) || !s.keeper.mayBeMisspelt(other.address) {
 			continue
 		}
-		other.observe(func(l *ledger.Ledger) {
+		other.observe(func(l *lockstate.Tracker) {
 			for _, id := range runIDs {
 				if link := other.links[id]; link != nil {
 					l.Forget(id)

@@ -22,7 +22,7 @@ func (s *state) startAutoRelease() {
 		if held.Name == s.autoReleased && time.Since(s.autoReleaseTime) < s.autoReleaseRetry {
 			return
 		}
-		if c, found := s.caseOf(s.ledger, held.Name, time.Now()); !found || c.Automatic() == "" {
+		if c, found := s.caseOf(s.tracker, held.Name, time.Now()); !found || c.Automatic() == "" {
 			continue
 		}
 		if s.autoReleaseRetry = min(2*s.autoReleaseRetry, slowestAutomaticRetry); held.Name != s.autoReleased {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // Census counts what the keeper has now.
@@ -23,7 +23,7 @@ type Census struct {
 func (k *Keeper) Census() Census {
 	census := Census{UnsavedStates: int(k.failingSaves.Load()), FailedPolls: map[string]int{}, Locks: map[pb.Verdict]int{}}
 	for _, s := range k.awakeStates() {
-		s.look(func(l *ledger.Ledger) {
+		s.look(func(l *lockstate.Tracker) {
 			for _, run := range l.Runs(time.Now()) {
 				if run.GetSilent() {
 					census.SilentRuns++

@@ -6,7 +6,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // Force says whether the caller's wrapped force-unlock should run, and records
@@ -22,8 +22,8 @@ func (k *Keeper) Force(ctx context.Context, caller auth.Caller, request *pb.Repo
 			}
 		}
 		// The force-unlock happens whether or not its record can be stored yet.
-		s.observe(func(l *ledger.Ledger) {
-			now, by := time.Now(), ledger.Actor{Person: caller.Name, Via: caller.Via}
+		s.observe(func(l *lockstate.Tracker) {
+			now, by := time.Now(), lockstate.Actor{Person: caller.Name, Via: caller.Via}
 			switch c, found := s.caseOf(l, name, now); {
 			case !found:
 			case request.GetEnded():

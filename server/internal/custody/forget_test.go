@@ -26,7 +26,7 @@ func TestThePastIsForgottenInTime(t *testing.T) {
 		s.wait(25 * time.Hour)
 		s.restart()
 		if states := s.keeper.allStates(); len(states) != 0 {
-			t.Errorf("a state that has been free for a day is still kept: %+v", states[0].ledger.Record())
+			t.Errorf("a state that has been free for a day is still kept: %+v", states[0].tracker.Record())
 		}
 	})
 }

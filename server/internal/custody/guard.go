@@ -12,7 +12,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 )
 
@@ -29,7 +29,7 @@ type action struct {
 	verb, lock, reason string
 	// mayRelease says that the action must not go ahead without a fresh read.
 	mayRelease bool
-	// decide asks package release, and notes in the ledger what needs no more
+	// decide asks package release, and notes in the tracker what needs no more
 	// than that. With true and no error, the lock is released.
 	decide func(decision) (remove bool, err error)
 }
@@ -37,11 +37,11 @@ type action struct {
 // decision is the lock, the person and the time, all as of one instant.
 type decision struct {
 	release.Case
-	state  *state
-	ledger *ledger.Ledger
-	person auth.Person
-	by     ledger.Actor
-	now    time.Time
+	state   *state
+	tracker *lockstate.Tracker
+	person  auth.Person
+	by      lockstate.Actor
+	now     time.Time
 }
 
 // act is the one path to a release, for every caller and every way in. It
@@ -82,7 +82,7 @@ func (s *state) attempt(ctx context.Context, a action, mayEndLeftovers bool) err
 			return err
 		}
 		begun := false
-		err = s.decide(func(l *ledger.Ledger) (err error) {
+		err = s.decide(func(l *lockstate.Tracker) (err error) {
 			standing, _ := l.View(a.lock, time.Now())
 			if err := failed.among(standing.Slots); err != nil && a.mayRelease {
 				return unreadable(err)
@@ -99,8 +99,8 @@ func (s *state) attempt(ctx context.Context, a action, mayEndLeftovers bool) err
 }
 
 // judgeAction notes the outcome of an action in l, and reports whether that began a release.
-func (s *state) judgeAction(l *ledger.Ledger, a action, mayEndLeftovers bool) (bool, error) {
-	d := decision{state: s, ledger: l, by: ledger.Actor{Person: a.caller.Name, Via: a.caller.Via}, now: time.Now()}
+func (s *state) judgeAction(l *lockstate.Tracker, a action, mayEndLeftovers bool) (bool, error) {
+	d := decision{state: s, tracker: l, by: lockstate.Actor{Person: a.caller.Name, Via: a.caller.Via}, now: time.Now()}
 	l.Settle(d.now)
 	var found bool
 	if d.Case, found = s.caseOf(l, a.lock, d.now); !found {
@@ -141,18 +141,18 @@ func (s *state) judgeAction(l *ledger.Ledger, a action, mayEndLeftovers bool) (b
 // remove carries out a release whose audit record is stored.
 func (s *state) remove(ctx context.Context, name string) error {
 	var parts []backend.Lock
-	s.observe(func(l *ledger.Ledger) { parts = l.ToRemove(name, time.Now()) })
+	s.observe(func(l *lockstate.Tracker) { parts = l.ToRemove(name, time.Now()) })
 	if len(parts) == 0 {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"lock not released: its verdict changed at the last moment\n\nLook again: tfwho locks")
 	}
 	err := s.removeParts(ctx, parts)
 	if err == nil {
-		s.observe(func(l *ledger.Ledger) { l.Released(name, time.Now()) })
+		s.observe(func(l *lockstate.Tracker) { l.Released(name, time.Now()) })
 		return nil
 	}
 	untouched := errors.Is(err, backend.ErrGone) || errors.Is(err, backend.ErrChanged) || errors.Is(err, errors.ErrUnsupported)
-	s.observe(func(l *ledger.Ledger) {
+	s.observe(func(l *lockstate.Tracker) {
 		if untouched {
 			l.ReleaseFailed(name, "Nothing was removed: "+err.Error()+".", time.Now())
 		} else {
@@ -199,8 +199,8 @@ func (s *state) awaitLeftovers(ctx context.Context, name string) {
 	defer cancel()
 	for {
 		changed := s.keeper.Changed()
-		var standing ledger.Standing
-		s.look(func(l *ledger.Ledger) { standing, _ = l.View(name, time.Now()) })
+		var standing lockstate.Standing
+		s.look(func(l *lockstate.Tracker) { standing, _ = l.View(name, time.Now()) })
 		if standing.Lock.GetVerdict() != pb.Verdict_VERDICT_LINGERING || !pause(ctx, leftoversTimeout, changed) {
 			return
 		}

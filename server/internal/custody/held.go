@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // heldLock is an entry in the keeper's index of every held lock. It is replaced, never edited.
 type heldLock struct {
-	ledger.Held
+	lockstate.Held
 	state *state
 	// key orders locks by state.
 	key string
@@ -19,7 +19,7 @@ type heldLock struct {
 
 // onlyIn reports whether the lock has no part outside slots.
 func (h *heldLock) onlyIn(slots []backend.Slot) (only bool) {
-	h.state.look(func(l *ledger.Ledger) {
+	h.state.look(func(l *lockstate.Tracker) {
 		standing, _ := l.View(h.Name, time.Now())
 		only = !slices.ContainsFunc(standing.Slots, func(slot backend.Slot) bool { return !slices.Contains(slots, slot) })
 	})
@@ -35,7 +35,7 @@ func (k *Keeper) Changed() <-chan struct{} {
 }
 
 // announce brings the index up to date, and wakes whoever waits on Changed.
-func (k *Keeper) announce(s *state, before, after []ledger.Held) {
+func (k *Keeper) announce(s *state, before, after []lockstate.Held) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if !slices.Equal(before, after) {
@@ -45,7 +45,7 @@ func (k *Keeper) announce(s *state, before, after []ledger.Held) {
 	k.changed = make(chan struct{})
 }
 
-func (k *Keeper) reindex(s *state, before, after []ledger.Held) {
+func (k *Keeper) reindex(s *state, before, after []lockstate.Held) {
 	place := func(key string) int {
 		i, _ := slices.BinarySearchFunc(k.heldInOrder, key, func(h *heldLock, key string) int { return cmp.Compare(h.key, key) })
 		return i

@@ -12,8 +12,8 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
 	"github.com/tfwho/tfwho/server/internal/lockref"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // Hold takes a free state's lock in every slot that is watched, since it is
@@ -32,7 +32,7 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 	defer k.work.Done()
 	s, done := k.use(k.Address(lockref.Parse(request.GetState()).State()))
 	defer done()
-	by := ledger.Actor{Person: caller.Name, Via: caller.Via}
+	by := lockstate.Actor{Person: caller.Name, Via: caller.Via}
 
 	if err := s.wouldBlock(ctx, request.GetRoot()); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 			return err
 		}
 		var info backend.Info
-		if err := s.decide(func(l *ledger.Ledger) error {
+		if err := s.decide(func(l *lockstate.Tracker) error {
 			info = l.BeginHold(by, reason, request.GetDuration().AsDuration(), time.Now())
 			return nil
 		}); err != nil {
@@ -51,7 +51,7 @@ func (k *Keeper) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldS
 		// A caller who hangs up now must not leave half a hold.
 		ctx := context.WithoutCancel(ctx)
 		parts, failure := s.take(ctx, info)
-		s.observe(func(l *ledger.Ledger) {
+		s.observe(func(l *lockstate.Tracker) {
 			if l.HoldTaken(parts); failure != nil {
 				l.HoldFailed(by, failure.Error(), time.Now())
 			}
@@ -117,7 +117,7 @@ func (s *state) take(ctx context.Context, info backend.Info) (parts []backend.Lo
 }
 
 func (s *state) firstLock(viewer *auth.Person) (lock *pb.Lock) {
-	s.look(func(l *ledger.Ledger) {
+	s.look(func(l *lockstate.Tracker) {
 		if held := l.Held(); len(held) > 0 {
 			lock = s.show(l, held[0].Name, viewer)
 		}

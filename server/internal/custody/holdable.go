@@ -12,8 +12,8 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
 	"github.com/tfwho/tfwho/server/internal/lockref"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 const maxOffered = 5
@@ -30,7 +30,7 @@ func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
 	if k.Address(root.GetState()) == s.address {
 		k.noteRoot(s.address, root)
 	} else {
-		s.look(func(l *ledger.Ledger) { root, used = l.Root(), l.HasBeenLocked() })
+		s.look(func(l *lockstate.Tracker) { root, used = l.Root(), l.HasBeenLocked() })
 	}
 	switch {
 	case root != nil && len(root.GetLockKinds()) == 0:

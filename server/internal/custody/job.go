@@ -4,7 +4,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
@@ -19,16 +19,16 @@ func (k *Keeper) jobURL(job *pb.CiJob) string {
 }
 
 // JobQuestions returns what the CI systems should be asked now.
-func (k *Keeper) JobQuestions() (questions []ledger.JobQuestion) {
+func (k *Keeper) JobQuestions() (questions []lockstate.JobQuestion) {
 	for _, s := range k.restlessStates() {
-		s.look(func(l *ledger.Ledger) { questions = append(questions, l.JobQuestions(time.Now())...) })
+		s.look(func(l *lockstate.Tracker) { questions = append(questions, l.JobQuestions(time.Now())...) })
 	}
 	return questions
 }
 
 // AnswerJob takes a CI system's answer to one of them.
-func (k *Keeper) AnswerJob(question ledger.JobQuestion, job verdict.Job) {
+func (k *Keeper) AnswerJob(question lockstate.JobQuestion, job verdict.Job) {
 	s, done := k.use(question.State)
 	defer done()
-	s.observe(func(l *ledger.Ledger) { l.AnswerJob(question, job, time.Now()) })
+	s.observe(func(l *lockstate.Tracker) { l.AnswerJob(question, job, time.Now()) })
 }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 // silentJob has a run in CI fall silent in the middle of an apply.
-func (s *scene) silentJob() (*witness, ledger.JobQuestion) {
+func (s *scene) silentJob() (*witness, lockstate.JobQuestion) {
 	w := s.witness(s.ana, apply, pb.ProcessState_PROCESS_STATE_RUNNING, func(w *witness) { w.info.CiJob = &pb.CiJob{JobId: 1, OnRunner: true} })
 	s.lock(w.info.GetWho(), apply)
 	w.showHolding()
@@ -28,7 +28,7 @@ func (s *scene) silentJob() (*witness, ledger.JobQuestion) {
 	return w, s.keeper.JobQuestions()[0]
 }
 
-func (s *scene) jobEnded(question ledger.JobQuestion) {
+func (s *scene) jobEnded(question lockstate.JobQuestion) {
 	s.keeper.AnswerJob(question, verdict.Job{
 		Outcome: "cancelled", Start: question.Start, End: time.Now().Add(-30 * time.Second), AsOf: time.Now(), Discarded: true, Linger: 20 * time.Second,
 	})

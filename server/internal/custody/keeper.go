@@ -1,4 +1,4 @@
-// Package custody keeps watch over every lock. It feeds each state's ledger
+// Package custody keeps watch over every lock. It feeds each state's tracker
 // from the backends, the witnesses and the clock, stores what changes, and is
 // the only place from which a lock is released.
 package custody
@@ -14,14 +14,14 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/machines"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 	"github.com/tfwho/tfwho/store"
 )
 
 var (
-	ledgerTable = store.JSONTable[ledger.Record]("states")
+	ledgerTable = store.JSONTable[lockstate.Record]("states")
 	endedTable  = store.ProtoTable[pb.Lock]("ended-locks")
 	// firstReadTable has the time at which each source was first read whole.
 	firstReadTable = store.JSONTable[time.Time]("sources")
@@ -33,7 +33,7 @@ type Keeper struct {
 	people   *auth.Directory
 	machines *machines.Register
 	log      *slog.Logger
-	env      ledger.Env
+	env      lockstate.Env
 	// watchers is replaced whole, by SetSources alone.
 	watchers       atomic.Pointer[[]*watcher]
 	settingSources sync.Mutex
@@ -73,7 +73,7 @@ func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.
 	}
 	k := &Keeper{
 		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
-		env:    ledger.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},
+		env:    lockstate.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},
 		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
 	}
 	k.env.JobURL = k.jobURL

@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // Witness is the far end of a stream.
@@ -34,7 +34,7 @@ type Link struct {
 	due        atomic.Bool
 	delivering sync.Mutex
 	// sent is guarded by delivering. Of its outlook, which is large, only a digest is kept.
-	sent        ledger.Mail
+	sent        lockstate.Mail
 	sentOutlook [sha256.Size]byte
 	// echo says that the witness has asked to hear its stored sequence again.
 	echo atomic.Bool
@@ -51,15 +51,15 @@ func (k *Keeper) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness 
 	s, done := k.use(k.addressOfRun(info.GetState(), info.GetId()))
 	link := &Link{state: s, done: done, run: info, machine: first.GetMachine(), token: caller.Token, witness: witness}
 	var err error
-	s.observe(func(l *ledger.Ledger) {
-		// An expired token begins no run, and the ledger keeps it from another's.
+	s.observe(func(l *lockstate.Tracker) {
+		// An expired token begins no run, and the tracker keeps it from another's.
 		if expired := caller.NeedUnexpired(); expired != nil {
 			if _, known := l.Mail(info.GetId(), time.Now()); !known {
 				err = expired
 				return
 			}
 		}
-		by := ledger.Reporter{Person: caller.Name, Token: caller.RunKey(), Trusted: caller.TrustedOn(info.GetWho(), s.address)}
+		by := lockstate.Reporter{Person: caller.Name, Token: caller.RunKey(), Trusted: caller.TrustedOn(info.GetWho(), s.address)}
 		if err = l.Attach(by, first, time.Now()); err != nil {
 			return
 		}
@@ -114,7 +114,7 @@ func (link *Link) Report(message *pb.ReportRunRequest) error {
 		return err
 	}
 	message = redact.Report(message)
-	link.state.observe(func(l *ledger.Ledger) {
+	link.state.observe(func(l *lockstate.Tracker) {
 		if !link.current() || !l.Report(link.run.GetId(), caller.TrustedOn(link.run.GetWho(), link.state.address), message, time.Now()) {
 			err = superseded()
 		}
@@ -139,7 +139,7 @@ func (link *Link) takeLook(caller auth.Caller, look *pb.Look) {
 	link.state.keeper.hearMachine(look.GetMachine())
 	by := link.state.looker(caller, look)
 	by.RunID = link.run.GetId()
-	link.state.observe(func(l *ledger.Ledger) { l.Look(by, look, time.Now()) })
+	link.state.observe(func(l *lockstate.Tracker) { l.Look(by, look, time.Now()) })
 }
 
 // Close ends the stream.
@@ -149,7 +149,7 @@ func (link *Link) Close() {
 	k.mu.Lock()
 	delete(k.links, link)
 	k.mu.Unlock()
-	link.state.observe(func(l *ledger.Ledger) {
+	link.state.observe(func(l *lockstate.Tracker) {
 		if link.current() {
 			delete(link.state.links, link.run.GetId())
 			l.Detach(link.run.GetId(), time.Now())

@@ -10,7 +10,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/paging"
 )
 
@@ -111,14 +111,14 @@ func (k *Keeper) refreshRef(ctx context.Context, q query) (read bool, failed fai
 	return read, failed
 }
 
-// noteRoot tells a watched state's ledger how a folder says that it is locked.
+// noteRoot tells a watched state's tracker how a folder says that it is locked.
 func (k *Keeper) noteRoot(address string, root *pb.Root) {
 	if len(k.covering(address)) == 0 {
 		return
 	}
 	s, done := k.use(address)
 	defer done()
-	s.observe(func(l *ledger.Ledger) {
+	s.observe(func(l *lockstate.Tracker) {
 		l.NoteRoot(root, time.Now())
 		l.Settle(time.Now())
 	})
@@ -142,9 +142,9 @@ func (k *Keeper) unwatchedLocks(q query) (found []*pb.UnwatchedLock) {
 	return found
 }
 
-// announceUnwatched keeps the keeper's index of unwatched kinds in step with the ledger. The caller holds s.mu.
+// announceUnwatched keeps the keeper's index of unwatched kinds in step with the tracker. The caller holds s.mu.
 func (s *state) announceUnwatched() {
-	kinds, k := s.ledger.UnwatchedKinds(), s.keeper
+	kinds, k := s.tracker.UnwatchedKinds(), s.keeper
 	if slices.Equal(kinds, s.unwatchedKinds) {
 		return
 	}

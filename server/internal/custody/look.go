@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
@@ -33,7 +33,7 @@ func (k *Keeper) Look(ctx context.Context, caller auth.Caller, look *pb.Look) []
 			s, done := k.use(address)
 			defer done()
 			by := s.looker(caller, look)
-			s.observe(func(l *ledger.Ledger) { l.Look(by, look, time.Now()) })
+			s.observe(func(l *lockstate.Tracker) { l.Look(by, look, time.Now()) })
 			_, err := s.refresh(ctx, false)
 			return err
 		})
@@ -43,8 +43,8 @@ func (k *Keeper) Look(ctx context.Context, caller auth.Caller, look *pb.Look) []
 }
 
 // looker must be called without any state's mu.
-func (s *state) looker(caller auth.Caller, look *pb.Look) ledger.Looker {
-	by := ledger.Looker{
+func (s *state) looker(caller auth.Caller, look *pb.Look) lockstate.Looker {
+	by := lockstate.Looker{
 		Person:  caller.Name,
 		Trusted: func(who string) bool { return caller.Has(auth.ReportRuns) && caller.TrustedOn(who, s.address) },
 		Adopts:  func(who string) bool { return caller.Has(auth.Administer) && s.keeper.people.Unclaimed(who) },
@@ -54,7 +54,7 @@ func (s *state) looker(caller auth.Caller, look *pb.Look) ledger.Looker {
 	}
 	for _, link := range s.keeper.linksOn(look.GetMachine()) {
 		if !stateaddr.MayBeSame(link.state.address, s.address) {
-			link.state.look(func(l *ledger.Ledger) {
+			link.state.look(func(l *lockstate.Tracker) {
 				if key := l.HeardEngine(link.run.GetId(), time.Now()); key != nil {
 					by.Elsewhere = append(by.Elsewhere, key)
 				}

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // deliverSoon delivers in a goroutine of its own, so that a witness that does
@@ -42,9 +42,9 @@ func (link *Link) news() ([]*pb.ReportRunResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	var mail ledger.Mail
+	var mail lockstate.Mail
 	known := false
-	link.state.look(func(l *ledger.Ledger) {
+	link.state.look(func(l *lockstate.Tracker) {
 		if mail, known = l.Mail(link.run.GetId(), time.Now()); !link.current() {
 			known = false
 		} else if lock := mail.Outlook.GetLock(); lock != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 const (
@@ -47,8 +47,8 @@ func (s *state) refresh(ctx context.Context, firstLook bool) (failed failures, e
 // read is refresh for a caller that is inside withBackend. It returns what
 // went wrong with each slot that could not be read.
 func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
-	var ticket ledger.Ticket
-	s.look(func(l *ledger.Ledger) { ticket = l.BeginRead(time.Now()) })
+	var ticket lockstate.Ticket
+	s.look(func(l *lockstate.Tracker) { ticket = l.BeginRead(time.Now()) })
 
 	parts, errs := make([]backend.Lock, len(s.watchers)), make([]error, len(s.watchers))
 	var reads sync.WaitGroup
@@ -63,7 +63,7 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 		// The caller gave up, which says nothing about the backend.
 		return nil, ctx.Err()
 	}
-	reading, failed := ledger.Reading{FirstLook: firstLook}, failures{}
+	reading, failed := lockstate.Reading{FirstLook: firstLook}, failures{}
 	for i, w := range s.watchers {
 		if errs[i] == nil {
 			reading.Parts = append(reading.Parts, parts[i])
@@ -71,7 +71,7 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 			reading.Failed, failed[w] = append(reading.Failed, w.slot), errs[i]
 		}
 	}
-	s.observe(func(l *ledger.Ledger) { l.FinishRead(ticket, reading, time.Now()) })
+	s.observe(func(l *lockstate.Tracker) { l.FinishRead(ticket, reading, time.Now()) })
 	s.fetchNamedRuns()
 	return failed, nil
 }
@@ -106,15 +106,15 @@ func unreadable(err error) error {
 		"lock not released: its backend cannot be read\n\n%v\nHave the daemon's operator check its credentials and network, then try again.", err)
 }
 
-// startReading makes sure that the reads which the ledger wants will happen.
+// startReading makes sure that the reads which the tracker wants will happen.
 // The caller holds s.mu.
 func (s *state) startReading() {
 	switch {
-	case s.readAgain == nil && (s.ledger.WantsRead() || s.ledger.WantsFrequentReads(time.Now())):
+	case s.readAgain == nil && (s.tracker.WantsRead() || s.tracker.WantsFrequentReads(time.Now())):
 		s.readAgain = make(chan struct{}, 1)
 		wake := s.readAgain
 		s.keeper.spawn(func() { s.keepReading(wake) })
-	case s.readAgain != nil && s.ledger.WantsReadAtOnce():
+	case s.readAgain != nil && s.tracker.WantsReadAtOnce():
 		signal(s.readAgain)
 	}
 }
@@ -123,7 +123,7 @@ func (s *state) startReading() {
 // one read share the next.
 func (s *state) keepReading(wake chan struct{}) {
 	for retry := time.Second; ; {
-		_, _ = s.refresh(s.keeper.life, false) // The ledger keeps what failed.
+		_, _ = s.refresh(s.keeper.life, false) // The tracker keeps what failed.
 		atOnce, frequent, more := s.wantsMoreReads(wake)
 		span := frequentPoll
 		switch {
@@ -147,8 +147,8 @@ func (s *state) wantsMoreReads(wake chan struct{}) (atOnce, frequent, more bool)
 	case <-wake:
 	default:
 	}
-	atOnce, frequent = s.ledger.WantsReadAtOnce(), s.ledger.WantsFrequentReads(time.Now())
-	if more = frequent || s.ledger.WantsRead(); !more {
+	atOnce, frequent = s.tracker.WantsReadAtOnce(), s.tracker.WantsFrequentReads(time.Now())
+	if more = frequent || s.tracker.WantsRead(); !more {
 		s.readAgain = nil
 	}
 	return atOnce, frequent, more

@@ -4,14 +4,14 @@ import (
 	"errors"
 
 	"github.com/tfwho/tfwho/internal/redact"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
 )
 
-// maskStoredAddresses moves each ledger that the first release stored under an
+// maskStoredAddresses moves each tracker that the first release stored under an
 // address with a token in it. Nobody would find its recoveries there.
 func maskStoredAddresses(db *store.Store) error {
-	moving := map[string]ledger.Record{}
+	moving := map[string]lockstate.Record{}
 	err := db.View(func(tx *store.Tx) error {
 		for row, err := range ledgerTable.From(tx, "http") {
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -35,8 +35,8 @@ func TestSecretsThatAReportOrALockBringsAreMasked(t *testing.T) {
 
 func TestARecoveryThatWasStoredWithATokenIsStillFound(t *testing.T) {
 	play(t, standard, func(s *scene) {
-		old := ledger.New(s.keeper.env, stateWithToken, nil)
-		rig.Must(t, old.Attach(ledger.Reporter{Person: "ana"}, &pb.ReportRunRequest{
+		old := lockstate.New(s.keeper.env, stateWithToken, nil)
+		rig.Must(t, old.Attach(lockstate.Reporter{Person: "ana"}, &pb.ReportRunRequest{
 			Info:   &pb.RunInfo{Id: "run", State: stateWithToken, GitBranch: token},
 			Status: &pb.RunStatus{Sequence: 1, Process: pb.ProcessState_PROCESS_STATE_EXITED, StateMayBeIncomplete: true},
 		}, time.Now()))

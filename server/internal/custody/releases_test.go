@@ -12,7 +12,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 )
 
@@ -130,7 +130,7 @@ func TestARequestIsVoidOnceItsRunIsHeardOrItsTimeIsUp(t *testing.T) {
 		s.refused(pb.ErrorReason_ERROR_REASON_NO_REQUEST)(s.approve(s.raj, s.want(silent)))
 
 		s.requested(s.unlock(s.ben, lock))
-		s.wait(ledger.RequestLife)
+		s.wait(lockstate.RequestLife)
 		s.refused(pb.ErrorReason_ERROR_REASON_NO_REQUEST)(s.approve(s.raj, lock))
 		s.wantHistory("unlock requested", "request voided", "refused", "unlock requested", "request voided", "refused")
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // unownedLock returns an UNKNOWN lock that is nobody's.
@@ -129,7 +129,7 @@ func TestEveryAskerLearnsHowTheirRequestEnded(t *testing.T) {
 		s.wait(time.Hour)
 		s.requested(s.ask(s.ana, lock, "second"))
 		s.requested(s.ask(s.kim, lock, "third"))
-		s.wait(ledger.RequestLife - time.Minute)
+		s.wait(lockstate.RequestLife - time.Minute)
 		s.wantPeople("ana asks: second; kim asks: third; ben's voided Nobody answered in time.; ben waits; ana waits; kim waits")
 		s.done(s.keeper.Deny(s.t.Context(), s.raj, &pb.DenyUnlockRequest{Name: lock.GetName(), Reason: "it runs"}))
 		s.restart()

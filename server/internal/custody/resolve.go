@@ -8,8 +8,8 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
 	"github.com/tfwho/tfwho/server/internal/lockref"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -121,7 +121,7 @@ func (k *Keeper) goneLocks(ref lockref.Ref) (gone []*pb.Lock) {
 	}
 	latest := map[string]string{}
 	for _, s := range k.allStates() {
-		s.look(func(l *ledger.Ledger) {
+		s.look(func(l *lockstate.Tracker) {
 			for _, past := range l.Past() {
 				if ref.Fits(lockref.Names{ID: past.ID, State: s.address}) {
 					latest[s.address] = past.Name

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/paging"
 )
 
@@ -18,7 +18,7 @@ func (k *Keeper) Runs(request *pb.ListRunsRequest) (*pb.ListRunsResponse, error)
 	runs, state := map[string]*pb.Run{}, k.Address(request.GetState())
 	for _, s := range k.awakeStates() {
 		if state == "" || state == s.address {
-			s.look(func(l *ledger.Ledger) {
+			s.look(func(l *lockstate.Tracker) {
 				for _, run := range l.Runs(time.Now()) {
 					runs[s.address+"\x00"+run.GetInfo().GetId()] = run
 				}
@@ -38,7 +38,7 @@ func (k *Keeper) Recoveries(request *pb.ListRecoveriesRequest) (*pb.ListRecoveri
 	}
 	recoveries, ref := map[string]*pb.Recovery{}, k.Address(request.GetRef())
 	for _, s := range k.awakeStates() {
-		s.look(func(l *ledger.Ledger) {
+		s.look(func(l *lockstate.Tracker) {
 			for _, recovery := range l.Recoveries() {
 				if slices.Contains([]string{"", s.address, recovery.GetRun().GetInfo().GetState(), recovery.GetLock(), recovery.GetLockId()}, ref) {
 					recoveries[s.address+"\x00"+recovery.GetRun().GetInfo().GetId()] = recovery

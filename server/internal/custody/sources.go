@@ -15,7 +15,7 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/store"
 )
@@ -75,7 +75,7 @@ func (k *Keeper) SetSources(sources []Source) error {
 	}
 	for _, s := range k.allStates() {
 		_ = s.withBackend(k.life, func() error { // It fails only when the keeper is closed.
-			s.observe(func(l *ledger.Ledger) {
+			s.observe(func(l *lockstate.Tracker) {
 				if covering := k.covering(s.address); !slices.Equal(covering, s.watchers) {
 					s.watchers = covering
 					l.Watch(s.sources(), time.Now())

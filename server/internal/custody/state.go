@@ -8,11 +8,11 @@ import (
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
 )
 
-// state is a ledger with its connections to the world.
+// state is a tracker with its connections to the world.
 type state struct {
 	keeper  *Keeper
 	address string
@@ -27,12 +27,12 @@ type state struct {
 	// calmUntil is nil unless the state needs no tick for now. It is set under mu.
 	calmUntil atomic.Pointer[time.Time]
 
-	mu     sync.Mutex
-	ledger *ledger.Ledger
-	links  map[string]*Link
+	mu      sync.Mutex
+	tracker *lockstate.Tracker
+	links   map[string]*Link
 	// announced is the revision that others have been told of, and held its locks.
 	announced   uint64
-	held        []ledger.Held
+	held        []lockstate.Held
 	saveFailing bool
 	// unwatchedKinds are those that the keeper's index has for this state.
 	unwatchedKinds []pb.LockKind
@@ -44,18 +44,18 @@ type state struct {
 	autoReleaseRetry time.Duration
 }
 
-func (k *Keeper) newState(address string, record ledger.Record) *state {
+func (k *Keeper) newState(address string, record lockstate.Record) *state {
 	s := &state{keeper: k, address: address, watchers: k.covering(address), backendTurn: make(chan struct{}, 1)}
-	s.ledger = ledger.Load(k.env, address, s.sources(), record)
+	s.tracker = lockstate.Load(k.env, address, s.sources(), record)
 	return s
 }
 
-func (s *state) sources() ledger.Sources { return sourcesOf(s.watchers) }
+func (s *state) sources() lockstate.Sources { return sourcesOf(s.watchers) }
 
-func sourcesOf(watchers []*watcher) ledger.Sources {
-	sources := ledger.Sources{}
+func sourcesOf(watchers []*watcher) lockstate.Sources {
+	sources := lockstate.Sources{}
 	for _, w := range watchers {
-		source := ledger.Source{Name: w.Name}
+		source := lockstate.Source{Name: w.Name}
 		if w.Names != nil {
 			source.Fingerprints = w.Names.Fingerprints
 		}
@@ -64,13 +64,13 @@ func sourcesOf(watchers []*watcher) ledger.Sources {
 	return sources
 }
 
-// observe tells the ledger something that happened. It is true whether or not
+// observe tells the tracker something that happened. It is true whether or not
 // it can be stored, so a failed save is tried again and nothing is undone.
-func (s *state) observe(tell func(*ledger.Ledger)) {
+func (s *state) observe(tell func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tell(s.ledger)
-	err := s.save(s.ledger, s.keeper.store.Batch)
+	tell(s.tracker)
+	err := s.save(s.tracker, s.keeper.store.Batch)
 	recovered := s.saveFailing && err == nil
 	if recovered {
 		s.keeper.failingSaves.Add(-1)
@@ -82,30 +82,30 @@ func (s *state) observe(tell func(*ledger.Ledger)) {
 	s.publish(recovered)
 }
 
-// decide lets a person's action change the ledger, but only if the change and
+// decide lets a person's action change the tracker, but only if the change and
 // its audit record can be stored. What choose did before an error is kept too,
 // since a refusal is audited.
-func (s *state) decide(choose func(*ledger.Ledger) error) error {
+func (s *state) decide(choose func(*lockstate.Tracker) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	draft := s.ledger.Clone()
+	draft := s.tracker.Clone()
 	refusal := choose(draft)
 	if err := s.save(draft, s.keeper.store.Update); err != nil {
 		return fault.Store(err)
 	}
-	s.ledger = draft
+	s.tracker = draft
 	s.publish(false)
 	return refusal
 }
 
-// look lets see read the ledger.
-func (s *state) look(see func(*ledger.Ledger)) {
+// look lets see read the tracker.
+func (s *state) look(see func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	see(s.ledger)
+	see(s.tracker)
 }
 
-func (s *state) save(l *ledger.Ledger, commit func(func(*store.Tx) error) error) error {
+func (s *state) save(l *lockstate.Tracker, commit func(func(*store.Tx) error) error) error {
 	changes := l.Unsaved()
 	if !changes.Record {
 		return nil
@@ -128,7 +128,7 @@ func (s *state) save(l *ledger.Ledger, commit func(func(*store.Tx) error) error)
 	return nil
 }
 
-func saveEnded(tx *store.Tx, changes ledger.Changes) error {
+func saveEnded(tx *store.Tx, changes lockstate.Changes) error {
 	for _, lock := range changes.Ended {
 		if err := endedTable.Put(tx, lock.GetName(), lock); err != nil {
 			return err
@@ -147,17 +147,17 @@ func saveEnded(tx *store.Tx, changes ledger.Changes) error {
 	return nil
 }
 
-// publish passes on what has changed, and starts the work that the ledger asks
+// publish passes on what has changed, and starts the work that the tracker asks
 // for. The caller holds s.mu.
 func (s *state) publish(evenIfUnchanged bool) {
-	revised := evenIfUnchanged || s.ledger.Revision() != s.announced
+	revised := evenIfUnchanged || s.tracker.Revision() != s.announced
 	if revised {
-		s.announced = s.ledger.Revision()
+		s.announced = s.tracker.Revision()
 		s.calmUntil.Store(nil)
 		for _, link := range s.links {
 			link.deliverSoon()
 		}
-		if held := s.ledger.Held(); len(held)+len(s.held) > 0 {
+		if held := s.tracker.Held(); len(held)+len(s.held) > 0 {
 			s.keeper.announce(s, s.held, held)
 			s.held = held
 		}

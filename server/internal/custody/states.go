@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // concurrentTicks lets states share their commits when a crowd of runs falls silent together.
@@ -18,7 +18,7 @@ func (k *Keeper) use(address string) (s *state, done func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if s = k.states[address]; s == nil {
-		s = k.newState(address, ledger.Record{})
+		s = k.newState(address, lockstate.Record{})
 		k.states[address] = s
 	}
 	s.users++
@@ -71,7 +71,7 @@ func (k *Keeper) tick() {
 	ticks.SetLimit(concurrentTicks)
 	for _, s := range k.restlessStates() {
 		ticks.Go(func() error {
-			s.observe(func(l *ledger.Ledger) { l.Settle(time.Now()) })
+			s.observe(func(l *lockstate.Tracker) { l.Settle(time.Now()) })
 			s.rest()
 			return nil
 		})
@@ -84,11 +84,11 @@ func (k *Keeper) tick() {
 func (s *state) rest() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if until := s.ledger.CalmUntil(); !until.IsZero() && !s.saveFailing {
+	if until := s.tracker.CalmUntil(); !until.IsZero() && !s.saveFailing {
 		s.calmUntil.Store(&until)
 	}
 	// A read that is still to come would put its lock where nothing follows it.
-	if !s.ledger.OnlyPast() || s.ledger.Unsaved().Record || s.saveFailing || s.readAgain != nil {
+	if !s.tracker.OnlyPast() || s.tracker.Unsaved().Record || s.saveFailing || s.readAgain != nil {
 		return
 	}
 	k := s.keeper
@@ -98,7 +98,7 @@ func (s *state) rest() {
 		return
 	}
 	delete(k.awake, s)
-	if s.ledger.Empty() {
+	if s.tracker.Empty() {
 		delete(k.states, s.address)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/store"
 )
@@ -27,7 +27,7 @@ func (k *Keeper) Locked(address string) (locked bool) {
 	s := k.states[address]
 	k.mu.Unlock()
 	if s != nil {
-		s.look(func(l *ledger.Ledger) { locked = len(l.Held()) > 0 })
+		s.look(func(l *lockstate.Tracker) { locked = len(l.Held()) > 0 })
 	}
 	return locked
 }
@@ -61,7 +61,7 @@ func (k *Keeper) find(name string, viewer *auth.Person) (lock *pb.Lock, err erro
 // endedButUnsaved finds a lock that went while the store could not be written.
 func (k *Keeper) endedButUnsaved(name string) (lock *pb.Lock) {
 	for _, s := range k.awakeStates() {
-		s.look(func(l *ledger.Ledger) {
+		s.look(func(l *lockstate.Tracker) {
 			if i := slices.IndexFunc(l.Unsaved().Ended, func(ended *pb.Lock) bool { return ended.GetName() == name }); i >= 0 {
 				lock = l.Unsaved().Ended[i]
 			}
@@ -72,7 +72,7 @@ func (k *Keeper) endedButUnsaved(name string) (lock *pb.Lock) {
 
 func showAll(held []*heldLock, viewer *auth.Person) (locks []*pb.Lock) {
 	for _, h := range held {
-		h.state.look(func(l *ledger.Ledger) {
+		h.state.look(func(l *lockstate.Tracker) {
 			if lock := h.state.show(l, h.Name, viewer); lock != nil {
 				locks = append(locks, lock)
 			}
@@ -82,7 +82,7 @@ func showAll(held []*heldLock, viewer *auth.Person) (locks []*pb.Lock) {
 }
 
 // show returns a held lock with what viewer, or without one its owner, may do about it.
-func (s *state) show(l *ledger.Ledger, name string, viewer *auth.Person) *pb.Lock {
+func (s *state) show(l *lockstate.Tracker, name string, viewer *auth.Person) *pb.Lock {
 	c, found := s.caseOf(l, name, time.Now())
 	if !found {
 		return nil
@@ -98,7 +98,7 @@ func (s *state) show(l *ledger.Ledger, name string, viewer *auth.Person) *pb.Loc
 
 // caseOf gathers what package release needs. Where a lock has parts in two
 // sources, the stricter rules count.
-func (s *state) caseOf(l *ledger.Ledger, name string, now time.Time) (release.Case, bool) {
+func (s *state) caseOf(l *lockstate.Tracker, name string, now time.Time) (release.Case, bool) {
 	standing, found := l.View(name, now)
 	if !found {
 		return release.Case{}, false

@@ -12,7 +12,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -76,7 +76,7 @@ func (k *Keeper) watch(w *watcher) {
 }
 
 // poll lists the source and reads each state whose lock differs from the one
-// that is known. A listing can lag, so it never changes a ledger itself.
+// that is known. A listing can lag, so it never changes a tracker itself.
 func (k *Keeper) poll(w *watcher) error {
 	ctx, cancel := context.WithTimeout(w.life, listTimeout)
 	defer cancel()
@@ -90,7 +90,7 @@ func (k *Keeper) poll(w *watcher) error {
 	w.mu.Unlock()
 	var differing []string
 	for _, s := range k.awakeStates() {
-		s.look(func(l *ledger.Ledger) {
+		s.look(func(l *lockstate.Tracker) {
 			if !slices.Contains(s.watchers, w) {
 				return
 			}

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -39,7 +39,7 @@ func (s Sources) Lack(root *pb.Root) (lacking []pb.LockKind) {
 }
 
 // NoteRoot takes a run's or a folder's word on how the state is locked.
-func (l *Ledger) NoteRoot(root *pb.Root, now time.Time) {
+func (l *Tracker) NoteRoot(root *pb.Root, now time.Time) {
 	// One that is in another store, or runs without locks, says nothing about this state's.
 	if _, elsewhere := l.sources.Others(root.GetStores()); elsewhere || len(root.GetLockKinds()) == 0 {
 		return
@@ -54,7 +54,7 @@ func (l *Ledger) NoteRoot(root *pb.Root, now time.Time) {
 }
 
 // Root returns how the state is locked, if it is known to have a lock that is not watched.
-func (l *Ledger) Root() *pb.Root {
+func (l *Tracker) Root() *pb.Root {
 	if l.locking == nil {
 		return nil
 	}
@@ -62,9 +62,9 @@ func (l *Ledger) Root() *pb.Root {
 }
 
 // UnwatchedKinds returns the kinds of lock that the state is known to take where no source looks.
-func (l *Ledger) UnwatchedKinds() []pb.LockKind { return l.sources.Lack(l.Root()) }
+func (l *Tracker) UnwatchedKinds() []pb.LockKind { return l.sources.Lack(l.Root()) }
 
-func (l *Ledger) forgetLocking(now time.Time) {
+func (l *Tracker) forgetLocking(now time.Time) {
 	if l.locking != nil && (len(l.sources) == 0 || len(l.UnwatchedKinds()) == 0 || len(l.locks) == 0 && now.Sub(l.locking.Heard) > keepLocking) {
 		l.locking = nil
 		l.changed()
@@ -76,7 +76,7 @@ func rootOf(r *run) *pb.Root {
 }
 
 // unreleasable says why tfwho cannot release a lock, and what to do instead, or nothing.
-func (l *Ledger) unreleasable(k *lock) (why string) {
+func (l *Tracker) unreleasable(k *lock) (why string) {
 	for _, part := range k.parts {
 		why = cmp.Or(why, part.Unreleasable)
 	}
@@ -100,7 +100,7 @@ func (k *lock) blocks(root *pb.Root) bool {
 }
 
 // holdMisses warns of a hold that the state's runs turned out not to meet.
-func (l *Ledger) holdMisses(k *lock) []string {
+func (l *Tracker) holdMisses(k *lock) []string {
 	if root := l.Root(); k.Hold != nil && root != nil && !k.blocks(root) {
 		return []string{"It does not block runs that lock only " + plain.Places(root.GetLockKinds()) + ", as this state's do."}
 	}
@@ -108,7 +108,7 @@ func (l *Ledger) holdMisses(k *lock) []string {
 }
 
 // bypassedBy returns a lock that a run on the same state goes past, since it takes another kind.
-func (l *Ledger) bypassedBy(r *run, now time.Time) *pb.Lock {
+func (l *Tracker) bypassedBy(r *run, now time.Time) *pb.Lock {
 	for _, k := range l.locks {
 		if r.Locking() && !r.OffWatch && !inOtherStore(k, r) && !k.blocks(rootOf(r)) {
 			return l.view(k, l.judge(k, now), now)

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ import (
 const maxWaiters = 50
 
 // Ping counts the person as blocked by the lock.
-func (l *Ledger) Ping(name string, by Actor, now time.Time) error {
+func (l *Tracker) Ping(name string, by Actor, now time.Time) error {
 	k := l.lockNamed(name)
 	if l.addWaiter(k, by, false, now); k.waiterIndex(by.Person) < 0 {
 		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
@@ -24,7 +24,7 @@ func (l *Ledger) Ping(name string, by Actor, now time.Time) error {
 }
 
 // StopWaiting takes the person off the lock's waiters, if they are among them.
-func (l *Ledger) StopWaiting(name string, by Actor, now time.Time) error {
+func (l *Tracker) StopWaiting(name string, by Actor, now time.Time) error {
 	k := l.lockNamed(name)
 	// The next read would count that run's person as waiting again.
 	if slices.ContainsFunc(l.line(now), func(r *run) bool { return r.Person == by.Person && verdict.Blocks(k.Lock, r.Run) }) {
@@ -38,7 +38,7 @@ func (l *Ledger) StopWaiting(name string, by Actor, now time.Time) error {
 }
 
 // addWaiter lists a person as blocked. onlyAsked says that a request is the cause.
-func (l *Ledger) addWaiter(k *lock, by Actor, onlyAsked bool, now time.Time) {
+func (l *Tracker) addWaiter(k *lock, by Actor, onlyAsked bool, now time.Time) {
 	switch i := k.waiterIndex(by.Person); {
 	case i < 0 && len(k.waiters) < maxWaiters:
 		k.waiters = append(slices.Clip(k.waiters), &pb.Waiter{Person: by.Person, SinceTime: timestamppb.New(now), OnlyAsked: onlyAsked})
@@ -50,7 +50,7 @@ func (l *Ledger) addWaiter(k *lock, by Actor, onlyAsked bool, now time.Time) {
 	}
 }
 
-func (l *Ledger) removeWaiter(k *lock, by Actor, now time.Time) {
+func (l *Tracker) removeWaiter(k *lock, by Actor, now time.Time) {
 	k.waiters = slices.DeleteFunc(slices.Clone(k.waiters), func(w *pb.Waiter) bool { return w.GetPerson() == by.Person })
 	l.record(k, pb.EventKind_EVENT_KIND_STOPPED_WAITING, by, "", "", now)
 }

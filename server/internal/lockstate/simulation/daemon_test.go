@@ -9,7 +9,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/machines"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/server/internal/verdict"
@@ -22,10 +22,10 @@ var (
 
 // daemon does what package custody does, but in steps that anything can come between.
 type daemon struct {
-	world  *world
-	ledger *ledger.Ledger
-	disk   ledger.Record
-	links  map[*run]*stream
+	world   *world
+	tracker *lockstate.Tracker
+	disk    lockstate.Record
+	links   map[*run]*stream
 	// next is the rest of the read or release that is under way.
 	next func()
 	// answers are on their way from the CI system.
@@ -34,7 +34,7 @@ type daemon struct {
 	// heard has the machines that have spoken to it.
 	heard map[*machine]bool
 	// lastRead is what the latest read found.
-	lastRead ledger.Reading
+	lastRead lockstate.Reading
 }
 
 var memoryOfPastLocks = regexp.MustCompile(`"(past|spent|boundLock|lockless)"`)
@@ -48,36 +48,36 @@ func (d *daemon) start() {
 	if w.flaw == gapsAllowed {
 		stored = bytes.ReplaceAll(stored, []byte(`"token"`), []byte(`"lockShowed":true,"token"`))
 	}
-	var record ledger.Record
+	var record lockstate.Record
 	if err != nil || json.Unmarshal(stored, &record) != nil {
 		w.t.Fatalf("the record does not survive the store: %v", err)
 	}
-	env := ledger.Env{Started: w.now, Random: w.random.Uint64, Owner: func(string, string) string { return owner.Name }}
+	env := lockstate.Env{Started: w.now, Random: w.random.Uint64, Owner: func(string, string) string { return owner.Name }}
 	env.JobURL = func(*pb.CiJob) string { return "" }
 	env.Shared = func(host string, m verdict.Machine) bool {
 		return w.flaw != twinsIgnored && d.machines.Shared(host, m, w.now)
 	}
-	sources := ledger.Sources{slot: {Name: "source", Fingerprints: []string{watchedStore}}}
-	d.ledger, d.links, d.next = ledger.Load(env, state, sources, record), map[*run]*stream{}, nil
+	sources := lockstate.Sources{slot: {Name: "source", Fingerprints: []string{watchedStore}}}
+	d.tracker, d.links, d.next = lockstate.Load(env, state, sources, record), map[*run]*stream{}, nil
 }
 
 func (d *daemon) save() {
-	if d.ledger.Unsaved().Record {
-		d.disk = d.ledger.Record()
-		d.ledger.Saved()
+	if d.tracker.Unsaved().Record {
+		d.disk = d.tracker.Record()
+		d.tracker.Saved()
 	}
 }
 
 func (d *daemon) receive(s *stream, message *pb.ReportRunRequest) (open bool) {
 	trusted := !s.run.forger || d.world.flaw == everyoneTrusted
 	if message.GetInfo() == nil {
-		if open = d.links[s.run] == s && d.ledger.Report(s.run.id, trusted, message, d.world.now); open && message.GetLook() != nil {
-			d.takeLook(s.from, ledger.Looker{Person: owner.Name, RunID: s.run.id}, trusted, message.GetLook())
+		if open = d.links[s.run] == s && d.tracker.Report(s.run.id, trusted, message, d.world.now); open && message.GetLook() != nil {
+			d.takeLook(s.from, lockstate.Looker{Person: owner.Name, RunID: s.run.id}, trusted, message.GetLook())
 		}
 		return open
 	}
 	d.hear(s.from, message.GetMachine())
-	if d.ledger.Attach(ledger.Reporter{Person: owner.Name, Trusted: trusted}, message, d.world.now) != nil {
+	if d.tracker.Attach(lockstate.Reporter{Person: owner.Name, Trusted: trusted}, message, d.world.now) != nil {
 		return false
 	}
 	d.links[s.run] = s
@@ -89,7 +89,7 @@ func (d *daemon) hear(from *machine, described *pb.Machine) {
 	d.machines.Hear(described.GetHosts()[0], verdict.MachineOf(described, d.world.now))
 }
 
-func (d *daemon) takeLook(from *machine, by ledger.Looker, trusted bool, look *pb.Look) {
+func (d *daemon) takeLook(from *machine, by lockstate.Looker, trusted bool, look *pb.Look) {
 	w := d.world
 	d.hear(from, look.GetMachine())
 	by.Trusted, by.Adopts = func(string) bool { return trusted }, func(string) bool { return false }
@@ -98,17 +98,17 @@ func (d *daemon) takeLook(from *machine, by ledger.Looker, trusted bool, look *p
 	}
 	for _, r := range w.runs {
 		if w.flaw == runsIgnored && r.step == exited {
-			d.ledger.Forget(r.id)
+			d.tracker.Forget(r.id)
 		}
 	}
-	d.ledger.Look(by, look, w.now)
+	d.tracker.Look(by, look, w.now)
 	if w.flaw == noReadAfterLook && d.next == nil {
-		d.ledger.FinishRead(d.ledger.BeginRead(w.now), d.lastRead, w.now)
+		d.tracker.FinishRead(d.tracker.BeginRead(w.now), d.lastRead, w.now)
 	}
 }
 
 func (d *daemon) lockNames() (names []string) {
-	for _, held := range d.ledger.Held() {
+	for _, held := range d.tracker.Held() {
 		names = append(names, held.Name)
 	}
 	return names
@@ -117,14 +117,14 @@ func (d *daemon) lockNames() (names []string) {
 func (d *daemon) hangUp(s *stream) {
 	if d.links[s.run] == s {
 		delete(d.links, s.run)
-		d.ledger.Detach(s.run.id, d.world.now)
+		d.tracker.Detach(s.run.id, d.world.now)
 	}
 }
 
 // post delivers a run's mail.
 func (d *daemon) post(r *run) {
 	s := d.links[r]
-	mail, known := d.ledger.Mail(r.id, d.world.now)
+	mail, known := d.tracker.Mail(r.id, d.world.now)
 	if s == nil || !known {
 		return
 	}
@@ -155,9 +155,9 @@ func (d *daemon) work() {
 }
 
 func (d *daemon) read() {
-	w, ticket := d.world, d.ledger.BeginRead(d.world.now)
+	w, ticket := d.world, d.tracker.BeginRead(d.world.now)
 	d.next = func() {
-		var reading ledger.Reading
+		var reading lockstate.Reading
 		if w.chance(5) {
 			reading.Failed = []backend.Slot{slot}
 		} else if w.lock != nil {
@@ -165,9 +165,9 @@ func (d *daemon) read() {
 		}
 		d.next = func() {
 			d.lastRead = reading
-			d.ledger.FinishRead(ticket, reading, w.now)
+			d.tracker.FinishRead(ticket, reading, w.now)
 			if len(reading.Parts) > 0 && w.chance(w.impatience) {
-				d.unlock(d.ledger.Held()[0].Name)
+				d.unlock(d.tracker.Held()[0].Name)
 			}
 		}
 	}
@@ -177,27 +177,27 @@ func (d *daemon) read() {
 // or agree to the other's request.
 func (d *daemon) unlock(name string) {
 	w := d.world
-	standing, _ := d.ledger.View(name, w.now)
+	standing, _ := d.tracker.View(name, w.now)
 	person := owner
 	if w.chance(50) {
 		person = approver
 	}
-	by := ledger.Actor{Person: person.Name}
+	by := lockstate.Actor{Person: person.Name}
 	c := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen}
 	step, _ := c.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
 	if c.Approve(person, standing.Lock.GetRequest().GetId()) == nil {
 		step = release.Release
 	}
 	if step == release.Ask {
-		_ = d.ledger.Ask(name, by, "stuck", false, w.now) // Two people cannot reach the limit.
+		_ = d.tracker.Ask(name, by, "stuck", false, w.now) // Two people cannot reach the limit.
 	}
 	if step != release.Release || standing.Lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING {
 		return
 	}
-	d.ledger.BeginRelease(name, by, "stuck", w.now)
+	d.tracker.BeginRelease(name, by, "stuck", w.now)
 	d.save()
 	d.next = func() {
-		for _, part := range d.ledger.ToRemove(name, w.now) {
+		for _, part := range d.tracker.ToRemove(name, w.now) {
 			d.next = func() { d.remove(name, part, standing.Lock.GetVerdict()) }
 		}
 	}
@@ -212,11 +212,11 @@ func (d *daemon) remove(name string, part backend.Lock, verdict pb.Verdict) {
 	d.next = func() {
 		switch {
 		case w.chance(20):
-			d.ledger.ReleaseUnsure(name, "the answer was lost")
+			d.tracker.ReleaseUnsure(name, "the answer was lost")
 		case removed:
-			d.ledger.Released(name, w.now)
+			d.tracker.Released(name, w.now)
 		default:
-			d.ledger.ReleaseFailed(name, "it changed", w.now)
+			d.tracker.ReleaseFailed(name, "it changed", w.now)
 		}
 	}
 }

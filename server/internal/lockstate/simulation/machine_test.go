@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ledger"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
 // The PID namespaces of a machine. The host sees into the container.
@@ -116,7 +116,7 @@ func (w *world) stepLooks() {
 		w.looks = slices.Delete(w.looks, i, i+1)
 		return
 	}
-	m, by, trusted := pick(w, w.machines...), ledger.Looker{Person: owner.Name}, true
+	m, by, trusted := pick(w, w.machines...), lockstate.Looker{Person: owner.Name}, true
 	look := w.look(m, pick(w, onHost, onHost, inContainer), w.daemon.lockNames())
 	if w.chance(15) {
 		// Someone else makes one up, in that machine's name.

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -56,7 +56,7 @@ func evictionFor(end *pb.LockEnd) string {
 }
 
 // Past lists the locks that have gone and are still remembered, oldest first.
-func (l *Ledger) Past() []Held {
+func (l *Tracker) Past() []Held {
 	past := make([]Held, len(l.past))
 	for i, p := range l.past {
 		past[i] = Held{Name: p.Name, ID: p.ID}
@@ -65,13 +65,13 @@ func (l *Ledger) Past() []Held {
 }
 
 // HasBeenLocked reports whether a lock other than a hold is on the state, or was lately.
-func (l *Ledger) HasBeenLocked() bool {
+func (l *Tracker) HasBeenLocked() bool {
 	return slices.ContainsFunc(l.locks, func(k *lock) bool { return k.Hold == nil }) ||
 		slices.ContainsFunc(l.past, func(p pastLock) bool { return p.Operation != holdOperation })
 }
 
 // vanished ends a lock that a read did not find.
-func (l *Ledger) vanished(k *lock, now time.Time) {
+func (l *Tracker) vanished(k *lock, now time.Time) {
 	if k.releasing != nil {
 		l.released(k, "The backend's answer was not seen, and the lock was gone afterwards.", now)
 		return
@@ -84,7 +84,7 @@ func (l *Ledger) vanished(k *lock, now time.Time) {
 	l.end(k, &pb.LockEnd{}, now)
 }
 
-func (l *Ledger) end(k *lock, end *pb.LockEnd, now time.Time) {
+func (l *Tracker) end(k *lock, end *pb.LockEnd, now time.Time) {
 	if end.GetReleased() {
 		k.request, k.laterRequests = nil, nil
 	}
@@ -125,7 +125,7 @@ func (l *Ledger) end(k *lock, end *pb.LockEnd, now time.Time) {
 }
 
 // forgetPast drops old past locks, but never while a lock could be taken for one's successor.
-func (l *Ledger) forgetPast(now time.Time) {
+func (l *Tracker) forgetPast(now time.Time) {
 	if len(l.locks) > 0 || len(l.runs) > 0 {
 		return
 	}

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ const unlockedSilence = 5 * time.Minute
 
 // recoverAfter leaves a recovery for a lock that is ending, unless its holder
 // unlocked it or is known to have lost nothing. It reports whether one is open.
-func (l *Ledger) recoverAfter(k *lock, end *pb.LockEnd, now time.Time) (needed bool) {
+func (l *Tracker) recoverAfter(k *lock, end *pb.LockEnd, now time.Time) (needed bool) {
 	_, operation := l.whoAndOperation(k)
 	removed := end.GetReleased() || end.GetForced() || plain.RunEnded(k.verdict)
 	if end.GetUnwatched() || k.Hold != nil || operation != "" && operation != verdict.OperationApply {
@@ -52,7 +52,7 @@ func (l *Ledger) recoverAfter(k *lock, end *pb.LockEnd, now time.Time) (needed b
 }
 
 // noteUnreported leaves a recovery that has only what the lock says of its run.
-func (l *Ledger) noteUnreported(k *lock, now time.Time) {
+func (l *Tracker) noteUnreported(k *lock, now time.Time) {
 	info := &pb.RunInfo{Id: fmt.Sprintf("%016x", l.env.Random()), State: l.state, Who: k.Info.Who, Operation: k.Info.Operation, LockKinds: k.Kinds}
 	for _, slot := range k.Slots {
 		if fingerprints := l.sources[slot].Fingerprints; len(fingerprints) > 0 {
@@ -69,7 +69,7 @@ func (l *Ledger) noteUnreported(k *lock, now time.Time) {
 }
 
 // standsFor reports whether a recovery was made from a lock that turns out to fit the run.
-func (l *Ledger) standsFor(recovery *pb.Recovery, r *run) bool {
+func (l *Tracker) standsFor(recovery *pb.Recovery, r *run) bool {
 	p, found := l.pastNamed(recovery.GetLock())
 	return recovery.GetUnreported() && found && r.Trusted && verdict.Fits(p.facts(), r.Run)
 }
@@ -87,7 +87,7 @@ func (r *run) lookedFinished() bool {
 
 // noteSilentApplies covers locks that go before their run is silent, as they do
 // with a connection, and applies that have no lock to be seen.
-func (l *Ledger) noteSilentApplies(now time.Time) {
+func (l *Tracker) noteSilentApplies(now time.Time) {
 	for _, r := range l.runs {
 		if r.recoveryNoted || !r.mayBeCutShort(now) || l.speaksForALock(r, now) {
 			continue
@@ -99,7 +99,7 @@ func (l *Ledger) noteSilentApplies(now time.Time) {
 	}
 }
 
-func (l *Ledger) noteUnseenEnd(r *run, now time.Time) {
+func (l *Tracker) noteUnseenEnd(r *run, now time.Time) {
 	r.endUnseen = r.endUnseen || !r.recoveryNoted
 	l.noteRecovery(r, now)
 	l.changed()
@@ -107,7 +107,7 @@ func (l *Ledger) noteUnseenEnd(r *run, now time.Time) {
 
 // reviseUnseenEnd is for a run that was given up and has been heard again. Its own
 // reports decide from here on. Before is the status that it was given up with.
-func (l *Ledger) reviseUnseenEnd(r *run, before *pb.RunStatus, now time.Time) {
+func (l *Tracker) reviseUnseenEnd(r *run, before *pb.RunStatus, now time.Time) {
 	r.endUnseen = false
 	l.changed()
 	i := l.recoveryOf(r.Info.GetId())

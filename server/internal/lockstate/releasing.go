@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ type attempt struct {
 
 // BeginRelease records that the lock is about to be removed. That must be
 // stored before the backend is touched. Without a reason, the request's counts.
-func (l *Ledger) BeginRelease(name string, by Actor, reason string, now time.Time) {
+func (l *Tracker) BeginRelease(name string, by Actor, reason string, now time.Time) {
 	k := l.lockNamed(name)
 	k.releasing = &attempt{
 		By: by, Requester: k.request.GetPerson(), Reason: cmp.Or(reason, k.request.GetReason()), Verdict: l.judge(k, now).Verdict,
@@ -55,7 +55,7 @@ func (a *attempt) grounds() string {
 // ToRemove returns the parts of a lock whose release has begun, in the order
 // in which to remove them. If its run has been heard since, it calls the
 // release off and returns none.
-func (l *Ledger) ToRemove(name string, now time.Time) []backend.Lock {
+func (l *Tracker) ToRemove(name string, now time.Time) []backend.Lock {
 	k := l.lockNamed(name)
 	if k == nil || k.releasing == nil {
 		return nil
@@ -72,12 +72,12 @@ func (l *Ledger) ToRemove(name string, now time.Time) []backend.Lock {
 }
 
 // Released records that the backend removed the lock.
-func (l *Ledger) Released(name string, now time.Time) {
+func (l *Tracker) Released(name string, now time.Time) {
 	l.released(l.lockNamed(name), "", now)
 	l.Settle(now)
 }
 
-func (l *Ledger) released(k *lock, remark string, now time.Time) {
+func (l *Tracker) released(k *lock, remark string, now time.Time) {
 	done := k.releasing
 	k.tried = true
 	detail := done.grounds()
@@ -89,18 +89,18 @@ func (l *Ledger) released(k *lock, remark string, now time.Time) {
 }
 
 // ReleaseFailed records that nothing was removed.
-func (l *Ledger) ReleaseFailed(name, why string, now time.Time) {
+func (l *Tracker) ReleaseFailed(name, why string, now time.Time) {
 	l.releaseFailed(l.lockNamed(name), why, now)
 	l.Settle(now)
 }
 
-func (l *Ledger) releaseFailed(k *lock, why string, now time.Time) {
+func (l *Tracker) releaseFailed(k *lock, why string, now time.Time) {
 	l.record(k, pb.EventKind_EVENT_KIND_RELEASE_FAILED, k.releasing.By, k.releasing.Reason, why, now)
 	k.releasing = nil
 }
 
 // ReleaseUnsure records an error that leaves open whether the lock was removed.
-func (l *Ledger) ReleaseUnsure(name, failure string) {
+func (l *Tracker) ReleaseUnsure(name, failure string) {
 	k := l.lockNamed(name)
 	unsure := *k.releasing
 	unsure.failure = failure
@@ -108,7 +108,7 @@ func (l *Ledger) ReleaseUnsure(name, failure string) {
 }
 
 // releaseLeftIt settles an attempt whose lock a later read still found.
-func (l *Ledger) releaseLeftIt(k *lock, now time.Time) {
+func (l *Tracker) releaseLeftIt(k *lock, now time.Time) {
 	// A delete that was sent may still arrive.
 	k.tried = true
 	if failure := k.releasing.failure; failure != "" {

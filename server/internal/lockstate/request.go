@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -27,7 +27,7 @@ var closingEvents = map[pb.RequestOutcome]pb.EventKind{
 
 // Ask makes a request. If one is open, the new one waits behind it, so that
 // what an approver is reading never changes. Asking twice alike adds nothing.
-func (l *Ledger) Ask(name string, by Actor, reason string, override bool, now time.Time) error {
+func (l *Tracker) Ask(name string, by Actor, reason string, override bool, now time.Time) error {
 	k := l.lockNamed(name)
 	if override && !k.request.GetOverride() {
 		l.voidRequest(k, "An override takes its place.", now)
@@ -61,7 +61,7 @@ func (l *Ledger) Ask(name string, by Actor, reason string, override bool, now ti
 
 // Deny closes the open request and those behind it. A person's answer to their
 // own request is a withdrawal.
-func (l *Ledger) Deny(name string, by Actor, reason string, now time.Time) {
+func (l *Tracker) Deny(name string, by Actor, reason string, now time.Time) {
 	k := l.lockNamed(name)
 	wasOwn := k.request.GetPerson() == by.Person
 	if l.Withdraw(name, by, reason, now); !wasOwn {
@@ -70,7 +70,7 @@ func (l *Ledger) Deny(name string, by Actor, reason string, now time.Time) {
 }
 
 // Withdraw closes the person's own requests, and ends the wait that they began.
-func (l *Ledger) Withdraw(name string, by Actor, reason string, now time.Time) {
+func (l *Tracker) Withdraw(name string, by Actor, reason string, now time.Time) {
 	k := l.lockNamed(name)
 	if !slices.ContainsFunc(k.requests(), askedBy(by.Person)) {
 		return
@@ -84,12 +84,12 @@ func (l *Ledger) Withdraw(name string, by Actor, reason string, now time.Time) {
 }
 
 // voidRequest closes the open request and those behind it.
-func (l *Ledger) voidRequest(k *lock, why string, now time.Time) {
+func (l *Tracker) voidRequest(k *lock, why string, now time.Time) {
 	l.closeRequests(k, anyRequest, pb.RequestOutcome_REQUEST_OUTCOME_VOIDED, Actor{}, why, now)
 }
 
 // lapseRequests closes the requests whose time is up, unless one is being acted on.
-func (l *Ledger) lapseRequests(k *lock, now time.Time) {
+func (l *Tracker) lapseRequests(k *lock, now time.Time) {
 	if k.request != nil && k.releasing == nil {
 		lapsed := func(r *pb.UnlockRequest) bool { return !now.Before(r.GetExpireTime().AsTime()) }
 		l.closeRequests(k, lapsed, pb.RequestOutcome_REQUEST_OUTCOME_VOIDED, Actor{}, "Nobody answered in time.", now)
@@ -98,7 +98,7 @@ func (l *Ledger) lapseRequests(k *lock, now time.Time) {
 
 // closeRequests closes the requests that closes picks, with one record for each
 // person who asked. The earliest of the rest is then the open one.
-func (l *Ledger) closeRequests(k *lock, closes func(*pb.UnlockRequest) bool, outcome pb.RequestOutcome, by Actor, why string, now time.Time) {
+func (l *Tracker) closeRequests(k *lock, closes func(*pb.UnlockRequest) bool, outcome pb.RequestOutcome, by Actor, why string, now time.Time) {
 	var kept, closed []*pb.UnlockRequest
 	for _, request := range k.requests() {
 		if !closes(request) {

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ type forcing struct {
 }
 
 // BeginForce records that a person's force-unlock is about to run.
-func (l *Ledger) BeginForce(name string, by Actor, insisted bool, now time.Time) {
+func (l *Tracker) BeginForce(name string, by Actor, insisted bool, now time.Time) {
 	k := l.lockNamed(name)
 	k.forcings = append(withoutThoseOf(by.Person, k.forcings), forcing{By: by, Insisted: insisted, Time: now})
 	detail := "Began a force-unlock."
@@ -31,7 +31,7 @@ func (l *Ledger) BeginForce(name string, by Actor, insisted bool, now time.Time)
 }
 
 // EndForce records that a person's force-unlock has ended, and that a read since has found the lock.
-func (l *Ledger) EndForce(name string, by Actor, now time.Time) {
+func (l *Tracker) EndForce(name string, by Actor, now time.Time) {
 	k := l.lockNamed(name)
 	if others := withoutThoseOf(by.Person, k.forcings); len(others) < len(k.forcings) && !l.stale(k) {
 		k.forcings = others
@@ -55,7 +55,7 @@ func (k *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
 }
 
 // forced ends a lock that went during a force-unlock.
-func (l *Ledger) forced(k *lock, f forcing, now time.Time) {
+func (l *Tracker) forced(k *lock, f forcing, now time.Time) {
 	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, f.By, "", "It went during "+f.By.Person+"'s force-unlock.", now)
 	l.end(k, &pb.LockEnd{Person: f.By.Person, Forced: true, Insisted: f.Insisted}, now)
 }

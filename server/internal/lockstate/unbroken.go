@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ import (
 const maxViewGap = 2 * time.Second
 
 // beginView is for a run whose start has just been heard of.
-func (l *Ledger) beginView(r *run, now time.Time) {
+func (l *Tracker) beginView(r *run, now time.Time) {
 	// A run that has been answered already was heard by a daemon that has forgotten it.
 	fresh := r.Status.GetStartTime() != nil && !r.Status.GetHeardPromptly()
 	if fresh && r.Locking() && l.watches(r) && len(r.Info.GetStores()) > 0 {
@@ -27,7 +27,7 @@ func (l *Ledger) beginView(r *run, now time.Time) {
 // extendView takes a finished read. That shows the state at some moment between
 // its beginning and its end, so a gap counts from the beginning of one read to
 // the end of the next.
-func (l *Ledger) extendView(r *run, ticket Ticket, now time.Time) {
+func (l *Tracker) extendView(r *run, ticket Ticket, now time.Time) {
 	switch {
 	case r.viewedAt.IsZero() || l.blind(r):
 	case now.Sub(r.viewedAt) > maxViewGap:
@@ -41,7 +41,7 @@ func (l *Ledger) extendView(r *run, ticket Ticket, now time.Time) {
 }
 
 // endViews stops reading for a run whose lock can no longer show.
-func (l *Ledger) endViews(now time.Time) {
+func (l *Tracker) endViews(now time.Time) {
 	for _, r := range l.runs {
 		if r.viewedAt.IsZero() {
 			continue

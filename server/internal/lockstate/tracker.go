@@ -1,10 +1,10 @@
-// Package ledger follows the locks and runs of one state.
+// Package lockstate follows the locks and runs of one state.
 //
-// A Ledger is a state machine: reports, reads, decisions and the time go in,
+// A Tracker is a state machine: reports, reads, decisions and the time go in,
 // and changes to store and mail for witnesses come out. It does no I/O and
 // reads no clock, so a simulation can drive it through any order of events.
 // It is not safe for concurrent use.
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
-// Env is what a ledger needs from outside.
+// Env is what a tracker needs from outside.
 type Env struct {
 	// Started is when the daemon began to listen.
 	Started time.Time
@@ -30,8 +30,8 @@ type Env struct {
 	Shared func(host string, machine verdict.Machine) bool
 }
 
-// Ledger is one state's locks and runs.
-type Ledger struct {
+// Tracker is one state's locks and runs.
+type Tracker struct {
 	env     Env
 	state   string
 	sources Sources
@@ -115,7 +115,7 @@ type run struct {
 
 // Changes is what must be stored, in one transaction.
 type Changes struct {
-	// Record says that the ledger's own record has changed.
+	// Record says that the tracker's own record has changed.
 	Record bool
 	Events []*pb.Event
 	// Ended are the locks that went, and Lost the names of ended locks that
@@ -126,13 +126,13 @@ type Changes struct {
 	Hits []string
 }
 
-// New returns an empty ledger.
-func New(env Env, state string, sources Sources) *Ledger {
-	return &Ledger{env: env, state: state, sources: sources}
+// New returns an empty tracker.
+func New(env Env, state string, sources Sources) *Tracker {
+	return &Tracker{env: env, state: state, sources: sources}
 }
 
 // Watch sets which slots are watched. A lock in none of them is given up.
-func (l *Ledger) Watch(sources Sources, now time.Time) {
+func (l *Tracker) Watch(sources Sources, now time.Time) {
 	for _, k := range slices.Clone(l.locks) {
 		if !slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return sources[part.Slot()].Name != "" }) {
 			l.end(k, &pb.LockEnd{Unwatched: true}, now)
@@ -153,7 +153,7 @@ func (l *Ledger) Watch(sources Sources, now time.Time) {
 
 // Clone returns a copy on which a decision can be tried, to be kept only if it
 // is stored. Messages are shared, so they are replaced and never edited.
-func (l *Ledger) Clone() *Ledger {
+func (l *Tracker) Clone() *Tracker {
 	clone := *l
 	clone.locks, clone.runs = cloneEach(l.locks), cloneEach(l.runs)
 	clone.past, clone.recoveries = slices.Clone(l.past), slices.Clone(l.recoveries)
@@ -169,10 +169,10 @@ func cloneEach[T any](items []*T) []*T {
 }
 
 // Unsaved returns what has changed since Saved was last called.
-func (l *Ledger) Unsaved() Changes { return l.unsaved }
+func (l *Tracker) Unsaved() Changes { return l.unsaved }
 
 // Saved records that Unsaved is on disk, which lets witnesses be told so.
-func (l *Ledger) Saved() {
+func (l *Tracker) Saved() {
 	l.unsaved = Changes{}
 	for _, r := range l.runs {
 		r.storedSequence = r.Status.GetSequence()
@@ -180,38 +180,38 @@ func (l *Ledger) Saved() {
 }
 
 // Revision grows whenever a view or a witness's mail may have changed.
-func (l *Ledger) Revision() uint64 { return l.revision }
+func (l *Tracker) Revision() uint64 { return l.revision }
 
-// Empty reports whether the ledger has nothing worth keeping.
-func (l *Ledger) Empty() bool { return l.OnlyPast() && len(l.past) == 0 && l.locking == nil }
+// Empty reports whether the tracker has nothing worth keeping.
+func (l *Tracker) Empty() bool { return l.OnlyPast() && len(l.past) == 0 && l.locking == nil }
 
 // OnlyPast reports whether it has nothing but locks that have gone. Time then
 // changes it only by the day.
-func (l *Ledger) OnlyPast() bool {
+func (l *Tracker) OnlyPast() bool {
 	return len(l.locks)+len(l.runs)+len(l.recoveries) == 0 && l.holding == nil
 }
 
 // changed marks the record as needing to be stored.
-func (l *Ledger) changed() {
+func (l *Tracker) changed() {
 	l.unsaved.Record = true
 	l.revision++
 }
 
-func (l *Ledger) lockNamed(name string) *lock {
+func (l *Tracker) lockNamed(name string) *lock {
 	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return k.name == name }); i >= 0 {
 		return l.locks[i]
 	}
 	return nil
 }
 
-func (l *Ledger) runWithID(id string) *run {
+func (l *Tracker) runWithID(id string) *run {
 	if i := slices.IndexFunc(l.runs, func(r *run) bool { return r.Info.GetId() == id }); i >= 0 {
 		return l.runs[i]
 	}
 	return nil
 }
 
-func (l *Ledger) judge(k *lock, now time.Time) verdict.Finding {
+func (l *Tracker) judge(k *lock, now time.Time) verdict.Finding {
 	runs := make([]verdict.Run, len(l.runs))
 	for i, r := range l.runs {
 		runs[i] = r.Run
@@ -220,11 +220,11 @@ func (l *Ledger) judge(k *lock, now time.Time) verdict.Finding {
 }
 
 // watches reports whether the daemon can see the locks that concern the run.
-func (l *Ledger) watches(r *run) bool {
+func (l *Tracker) watches(r *run) bool {
 	if !r.Locking() {
 		return len(l.sources) > len(r.OtherSlots)
 	}
 	return !r.OffWatch && slices.ContainsFunc(r.Info.GetLockKinds(), l.sources.watch)
 }
 
-func (l *Ledger) randomName() string { return strconv.FormatUint(l.env.Random(), 36) }
+func (l *Tracker) randomName() string { return strconv.FormatUint(l.env.Random(), 36) }

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -19,7 +19,7 @@ type JobQuestion struct {
 }
 
 // JobQuestions returns what the CI systems should be asked now.
-func (l *Ledger) JobQuestions(now time.Time) (questions []JobQuestion) {
+func (l *Tracker) JobQuestions(now time.Time) (questions []JobQuestion) {
 	for _, r := range l.runs {
 		if l.awaitsJob(r, now) {
 			questions = append(questions, JobQuestion{
@@ -30,12 +30,12 @@ func (l *Ledger) JobQuestions(now time.Time) (questions []JobQuestion) {
 	return questions
 }
 
-func (l *Ledger) awaitsJob(r *run, now time.Time) bool {
+func (l *Tracker) awaitsJob(r *run, now time.Time) bool {
 	return slices.ContainsFunc(l.locks, func(k *lock) bool { return verdict.AwaitsJob(k.Lock, r.Run, now) })
 }
 
 // AnswerJob takes a CI system's answer, unless the run has been heard since it was asked.
-func (l *Ledger) AnswerJob(question JobQuestion, job verdict.Job, now time.Time) {
+func (l *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time) {
 	r := l.runWithID(question.RunID)
 	if r == nil || !r.Heard.Equal(question.Heard) || !l.awaitsJob(r, now) {
 		return
@@ -57,7 +57,7 @@ func (l *Ledger) AnswerJob(question JobQuestion, job verdict.Job, now time.Time)
 }
 
 // forgetJob is for a run that has just been heard, which outranks its CI system.
-func (l *Ledger) forgetJob(r *run) {
+func (l *Tracker) forgetJob(r *run) {
 	if r.JobEvidence == "" {
 		return
 	}
@@ -69,7 +69,7 @@ func (l *Ledger) forgetJob(r *run) {
 }
 
 // readAfresh discounts every read for the run so far, one under way included.
-func (l *Ledger) readAfresh(r *run) {
+func (l *Tracker) readAfresh(r *run) {
 	l.markUnread(r)
 	r.ReadAt, r.knownSince = verdict.NotEnded, l.moment
 }

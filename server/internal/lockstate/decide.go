@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ type Actor struct {
 }
 
 // Stop tells the run that the lock's verdict rests on to end.
-func (l *Ledger) Stop(name string, by Actor, kill bool, reason string, now time.Time) {
+func (l *Tracker) Stop(name string, by Actor, kill bool, reason string, now time.Time) {
 	k := l.lockNamed(name)
 	r := l.runWithID(l.judge(k, now).Run.Info.GetId())
 	verb := "interrupted"
@@ -37,19 +37,19 @@ func (l *Ledger) Stop(name string, by Actor, kill bool, reason string, now time.
 }
 
 // Snooze records the owner's word that they are still working.
-func (l *Ledger) Snooze(name string, by Actor, span time.Duration, now time.Time) {
+func (l *Tracker) Snooze(name string, by Actor, span time.Duration, now time.Time) {
 	k := l.lockNamed(name)
 	k.snooze = &pb.Snooze{Person: by.Person, CreateTime: timestamppb.New(now), ExpireTime: timestamppb.New(now.Add(span))}
 	l.record(k, pb.EventKind_EVENT_KIND_SNOOZED, by, "", "", now)
 }
 
 // Refused records that an action was not allowed.
-func (l *Ledger) Refused(name string, by Actor, reason, detail string, now time.Time) {
+func (l *Tracker) Refused(name string, by Actor, reason, detail string, now time.Time) {
 	l.record(l.lockNamed(name), pb.EventKind_EVENT_KIND_REFUSED, by, reason, detail, now)
 }
 
 // record logs an event about a lock, with its verdict and evidence of the moment.
-func (l *Ledger) record(k *lock, kind pb.EventKind, by Actor, reason, detail string, now time.Time) {
+func (l *Tracker) record(k *lock, kind pb.EventKind, by Actor, reason, detail string, now time.Time) {
 	finding := l.judge(k, now)
 	event := &pb.Event{
 		Kind: kind, Person: by.Person, Via: by.Via, Reason: reason, Detail: detail,
@@ -63,7 +63,7 @@ func (l *Ledger) record(k *lock, kind pb.EventKind, by Actor, reason, detail str
 	l.log(event, now)
 }
 
-func (l *Ledger) log(event *pb.Event, now time.Time) {
+func (l *Tracker) log(event *pb.Event, now time.Time) {
 	event.Time, event.State = timestamppb.New(now), l.state
 	l.unsaved.Events = append(slices.Clip(l.unsaved.Events), event)
 	l.changed()

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ type Looker struct {
 }
 
 // HeardEngine returns the run's engine, if its reports can be left to speak for it, or nil.
-func (l *Ledger) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
+func (l *Tracker) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
 	if r := l.runWithID(runID); r != nil && r.speaksForItsEngine(now) {
 		return r.Status.GetEngineKey()
 	}
@@ -43,7 +43,7 @@ func (r *run) speaksForItsEngine(now time.Time) bool {
 
 // Look takes a look as evidence on each lock that it names and whose Who has one
 // of its machine's names.
-func (l *Ledger) Look(by Looker, look *pb.Look, now time.Time) {
+func (l *Tracker) Look(by Looker, look *pb.Look, now time.Time) {
 	for _, name := range look.GetLocks() {
 		if k := l.lockNamed(name); k != nil && l.madeOn(k, look.GetMachine()) {
 			l.addLook(k, by, look, now)
@@ -52,13 +52,13 @@ func (l *Ledger) Look(by Looker, look *pb.Look, now time.Time) {
 	l.Settle(now)
 }
 
-func (l *Ledger) madeOn(k *lock, machine *pb.Machine) bool {
+func (l *Tracker) madeOn(k *lock, machine *pb.Machine) bool {
 	who, _ := l.whoAndOperation(k)
 	_, host := verdict.SplitWho(who)
 	return k.Hold == nil && host != "" && slices.ContainsFunc(machine.GetHosts(), func(name string) bool { return strings.EqualFold(name, host) })
 }
 
-func (l *Ledger) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
+func (l *Tracker) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
 	who, _ := l.whoAndOperation(k)
 	account, host := verdict.SplitWho(who)
 	sameAccount := strings.EqualFold(look.GetAccount(), account)
@@ -115,7 +115,7 @@ func sameEvidence(a, b verdict.Lock) bool {
 
 // excuseKnownProcesses drops the rivals for which a run here answers. A run's
 // report can come after the look that saw its process.
-func (l *Ledger) excuseKnownProcesses(k *lock, now time.Time) {
+func (l *Tracker) excuseKnownProcesses(k *lock, now time.Time) {
 	for i, look := range k.Looks {
 		known := func(rival verdict.Rival) bool {
 			return slices.ContainsFunc(l.runs, func(r *run) bool {
@@ -149,7 +149,7 @@ func (k *lock) awaitsConfirming() bool {
 
 // confirmLooks takes a read that has found the locks still there. Without it, a
 // holder that unlocked and left just before the look would pass for a dead one.
-func (l *Ledger) confirmLooks(ticket Ticket) {
+func (l *Tracker) confirmLooks(ticket Ticket) {
 	for _, k := range l.locks {
 		if k.awaitsConfirming() && k.lookMoment <= ticket.moment && !l.stale(k) {
 			k.Looks = slices.Clone(k.Looks)
@@ -162,7 +162,7 @@ func (l *Ledger) confirmLooks(ticket Ticket) {
 }
 
 // withLooks returns the lock with what is needed to weigh its looks now.
-func (l *Ledger) withLooks(k *lock) verdict.Lock {
+func (l *Tracker) withLooks(k *lock) verdict.Lock {
 	facts := k.Lock
 	if len(k.Looks) > 0 {
 		facts.Owner, facts.Looks = l.owner(k), slices.Clone(k.Looks)
@@ -175,7 +175,7 @@ func (l *Ledger) withLooks(k *lock) verdict.Lock {
 
 // looksWanted returns the names of the locks for which the run's witness should
 // look at its machine, and reports whether it has looked for each already.
-func (l *Ledger) looksWanted(r *run, now time.Time) (names []string, looked bool) {
+func (l *Tracker) looksWanted(r *run, now time.Time) (names []string, looked bool) {
 	looked = true
 	for _, k := range l.locks {
 		if !r.CanLook || !l.madeOn(k, r.machine) {

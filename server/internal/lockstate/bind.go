@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -21,7 +21,7 @@ type probe struct {
 
 // seekBinding draws what conclusions a finished read allows about a run.
 // before is the run as it had reported when the read began.
-func (l *Ledger) seekBinding(r *run, before verdict.Run, now time.Time) {
+func (l *Tracker) seekBinding(r *run, before verdict.Run, now time.Time) {
 	// It cannot answer a probe. Where locks have no fields, it would cast doubt on each later one.
 	if before.Holding() && before.Silent(now) && len(l.locks) == 0 && !r.Spent && l.watches(r) {
 		r.Spent = true
@@ -46,7 +46,7 @@ func (l *Ledger) seekBinding(r *run, before verdict.Run, now time.Time) {
 	}
 }
 
-func (l *Ledger) ask(r *run, lockName string) {
+func (l *Tracker) ask(r *run, lockName string) {
 	const remembered = 8
 	var earlier []uint64
 	if r.probe.lock == lockName {
@@ -64,7 +64,7 @@ func (p probe) latest() uint64 {
 }
 
 // confirm takes a witness's yes.
-func (l *Ledger) confirm(r *run, now time.Time) {
+func (l *Tracker) confirm(r *run, now time.Time) {
 	asked := r.probe
 	r.probe = probe{}
 	if asked.lock == "" {
@@ -75,7 +75,7 @@ func (l *Ledger) confirm(r *run, now time.Time) {
 }
 
 // bindable returns the lock that the run would be bound to, given proof of holding.
-func (l *Ledger) bindable(r *run) *lock {
+func (l *Tracker) bindable(r *run) *lock {
 	for _, k := range l.locks {
 		var others []verdict.Lock
 		for _, p := range l.past {
@@ -94,7 +94,7 @@ func (l *Ledger) bindable(r *run) *lock {
 }
 
 // bindNamed binds the locks whose backend names their run.
-func (l *Ledger) bindNamed() {
+func (l *Tracker) bindNamed() {
 	for _, k := range l.locks {
 		if r := l.runWithID(k.NamedRun); r != nil && k.BoundRun == "" && verdict.Names(k.Lock, r.Run) {
 			l.bind(r, k)
@@ -102,7 +102,7 @@ func (l *Ledger) bindNamed() {
 	}
 }
 
-func (l *Ledger) bind(r *run, k *lock) {
+func (l *Tracker) bind(r *run, k *lock) {
 	k.BoundRun = r.Info.GetId()
 	r.Spent, r.boundLock = true, k.name
 	l.updateRecovery(r)
@@ -111,7 +111,7 @@ func (l *Ledger) bind(r *run, k *lock) {
 
 // lacksLock reports whether none of the state's locks can be the run's. It
 // leans towards no, since a yes can get the run killed.
-func (l *Ledger) lacksLock(r *run) bool {
+func (l *Tracker) lacksLock(r *run) bool {
 	if l.lockNamed(r.boundLock) != nil {
 		return false
 	}
@@ -125,7 +125,7 @@ func (l *Ledger) lacksLock(r *run) bool {
 }
 
 // confirmLockless handles a run that works as if it held a lock, and has none.
-func (l *Ledger) confirmLockless(r *run, now time.Time) {
+func (l *Tracker) confirmLockless(r *run, now time.Time) {
 	r.Spent, r.lockless = true, true
 	l.changed()
 	for _, p := range slices.Backward(l.past) {

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ type holdIntent struct {
 }
 
 // BeginHold records that a hold is about to be taken, and returns its lock's info.
-func (l *Ledger) BeginHold(by Actor, reason string, span time.Duration, now time.Time) backend.Info {
+func (l *Tracker) BeginHold(by Actor, reason string, span time.Duration, now time.Time) backend.Info {
 	expiry := now.Add(span)
 	a, b := l.env.Random(), l.env.Random()
 	l.holding = &holdIntent{
@@ -47,7 +47,7 @@ func (l *Ledger) BeginHold(by Actor, reason string, span time.Duration, now time
 }
 
 // HoldTaken records the parts that the backends gave the hold.
-func (l *Ledger) HoldTaken(parts []backend.Lock) {
+func (l *Tracker) HoldTaken(parts []backend.Lock) {
 	if l.holding != nil {
 		taken := *l.holding
 		taken.Taken, l.holding = parts, &taken
@@ -57,13 +57,13 @@ func (l *Ledger) HoldTaken(parts []backend.Lock) {
 
 // HoldFailed records that the hold was not taken. The intent stays, since a
 // part may have been written all the same.
-func (l *Ledger) HoldFailed(by Actor, why string, now time.Time) {
+func (l *Tracker) HoldFailed(by Actor, why string, now time.Time) {
 	l.log(&pb.Event{Kind: pb.EventKind_EVENT_KIND_REFUSED, Person: by.Person, Via: by.Via, Detail: "Tried to hold; " + why + "."}, now)
 }
 
 // recogniseHold marks the lock that the intent describes. GCS and consul
 // replace the ID, so it is known by the nanosecond of its Created.
-func (l *Ledger) recogniseHold() {
+func (l *Tracker) recogniseHold() {
 	if l.holding == nil {
 		return
 	}
@@ -78,7 +78,7 @@ func (l *Ledger) recogniseHold() {
 }
 
 // forgetHold drops an intent whose lock never turned up.
-func (l *Ledger) forgetHold(now time.Time) {
+func (l *Tracker) forgetHold(now time.Time) {
 	if l.holding != nil && now.Sub(l.holding.Hold.message.GetExpireTime().AsTime()) > keepReleased {
 		l.holding = nil
 		l.changed()

@@ -26,8 +26,8 @@ type tally map[outcome]int
 
 // check compares each verdict with the truth.
 func (w *world) check() {
-	for _, held := range w.daemon.ledger.Held() {
-		standing, _ := w.daemon.ledger.View(held.Name, w.now)
+	for _, held := range w.daemon.tracker.Held() {
+		standing, _ := w.daemon.tracker.View(held.Name, w.now)
 		view, lock := standing.Lock, w.everyLock[held.ID]
 		lock.bound = lock.bound || view.GetBound() && view.GetRun().GetInfo().GetId() == lock.holder.id
 		if !plain.RunEnded(view.GetVerdict()) {

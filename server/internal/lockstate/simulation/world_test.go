@@ -77,8 +77,8 @@ func (w *world) play(total tally) (wrong string) {
 	for step := 0; step < stepsPerSchedule && w.wrong == ""; step++ {
 		w.now = w.now.Add(time.Duration(1+w.random.IntN(16)) * time.Millisecond)
 		w.discardMachines()
-		revision := w.daemon.ledger.Revision()
-		if w.step() || w.daemon.ledger.Revision() != revision {
+		revision := w.daemon.tracker.Revision()
+		if w.step() || w.daemon.tracker.Revision() != revision {
 			w.check()
 		}
 		// Now and then the disk is full.
@@ -172,7 +172,7 @@ func (w *world) mishap(r *run) {
 		w.cut(pick(w, w.streams...))
 	case roll < 74:
 		w.now = w.now.Add(pick(w, time.Second, 3*time.Second, 25*time.Second))
-		w.daemon.ledger.Settle(w.now)
+		w.daemon.tracker.Settle(w.now)
 	case roll < 86:
 		w.restartDaemon()
 	case w.lock != nil:

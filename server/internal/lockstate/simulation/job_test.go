@@ -36,8 +36,8 @@ func (w *world) inCI() {
 func (w *world) stepJob(r *run) {
 	// Trouble matters most to a run that the daemon has bound.
 	exposed := w.chance(3)
-	for _, held := range w.daemon.ledger.Held() {
-		if standing, _ := w.daemon.ledger.View(held.Name, w.now); standing.Lock.GetBound() {
+	for _, held := range w.daemon.tracker.Held() {
+		if standing, _ := w.daemon.tracker.View(held.Name, w.now); standing.Lock.GetBound() {
 			r, exposed = w.everyLock[held.ID].holder, true
 		}
 	}
@@ -51,12 +51,12 @@ func (w *world) stepJob(r *run) {
 		w.destroy(r)
 	case roll < 55:
 		w.now = w.now.Add(11 * time.Second)
-		w.daemon.ledger.Settle(w.now)
+		w.daemon.tracker.Settle(w.now)
 	case roll < 78:
-		for _, question := range w.daemon.ledger.JobQuestions(w.now) {
+		for _, question := range w.daemon.tracker.JobQuestions(w.now) {
 			if question.RunID == r.id {
 				answer := w.answer(r.job)
-				w.daemon.answers = append(w.daemon.answers, func() { w.daemon.ledger.AnswerJob(question, answer, w.now) })
+				w.daemon.answers = append(w.daemon.answers, func() { w.daemon.tracker.AnswerJob(question, answer, w.now) })
 			}
 		}
 	case len(w.daemon.answers) > 0 && w.chance(50):

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"encoding/json"
@@ -13,7 +13,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
-// Record is a ledger as it is stored. Every JSON name in this file is stored format.
+// Record is a tracker as it is stored. Every JSON name in this file is stored format.
 type Record struct {
 	Locks      []lockRecord         `json:"locks,omitempty"`
 	Runs       []runRecord          `json:"runs,omitempty"`
@@ -72,8 +72,8 @@ type runRecord struct {
 	ForcedBy      string              `json:"forcedBy,omitempty"`
 }
 
-// Record returns the ledger as it is to be stored.
-func (l *Ledger) Record() Record {
+// Record returns the tracker as it is to be stored.
+func (l *Tracker) Record() Record {
 	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding, Locking: l.locking}
 	for _, k := range l.locks {
 		record.Locks = append(record.Locks, lockRecord{
@@ -96,8 +96,8 @@ func (l *Ledger) Record() Record {
 	return record
 }
 
-// Load returns the ledger that record was made of, as a restarted daemon knows it.
-func Load(env Env, state string, sources Sources, record Record) *Ledger {
+// Load returns the tracker that record was made of, as a restarted daemon knows it.
+func Load(env Env, state string, sources Sources, record Record) *Tracker {
 	l := New(env, state, sources)
 	l.past, l.recoveries, l.holding = record.Past, unwireEach(record.Recoveries), record.Holding
 	// The first release stored reports as they came.

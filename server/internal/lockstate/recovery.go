@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -19,10 +19,10 @@ const maxListedBytes = 2 << 20
 
 // Recoveries returns the unacknowledged applies that may have left the state
 // incomplete, oldest first.
-func (l *Ledger) Recoveries() []*pb.Recovery { return slices.Clone(l.recoveries) }
+func (l *Tracker) Recoveries() []*pb.Recovery { return slices.Clone(l.recoveries) }
 
 // noteRecovery gives a run a recovery if it ended badly, and only once.
-func (l *Ledger) noteRecovery(r *run, now time.Time) {
+func (l *Tracker) noteRecovery(r *run, now time.Time) {
 	if r.recoveryNoted || !r.endUnseen && (r.Stage() == verdict.NotEnded || !r.MayBeIncomplete()) {
 		l.updateRecovery(r)
 		return
@@ -42,7 +42,7 @@ func (l *Ledger) noteRecovery(r *run, now time.Time) {
 	l.logRecovery(l.recoveries[len(l.recoveries)-1], now)
 }
 
-func (l *Ledger) logRecovery(recovery *pb.Recovery, now time.Time) {
+func (l *Tracker) logRecovery(recovery *pb.Recovery, now time.Time) {
 	run := recovery.GetRun()
 	resources := run.GetStatus().GetResources()
 	subject := run.GetPerson() + "'s " + run.GetInfo().GetSubcommand()
@@ -62,13 +62,13 @@ func (l *Ledger) logRecovery(recovery *pb.Recovery, now time.Time) {
 }
 
 // updateRecovery brings the run's recovery, if it has one, up to date with it.
-func (l *Ledger) updateRecovery(r *run) {
+func (l *Tracker) updateRecovery(r *run) {
 	if i := l.recoveryOf(r.Info.GetId()); i >= 0 {
 		l.replaceRecovery(i, r)
 	}
 }
 
-func (l *Ledger) replaceRecovery(i int, r *run) {
+func (l *Tracker) replaceRecovery(i int, r *run) {
 	old := l.recoveries[i]
 	updated := &pb.Recovery{
 		Run: l.viewRun(r, r.Heard), CreateTime: old.GetCreateTime(), Lock: old.GetLock(), LockId: old.GetLockId(), EndUnseen: r.endUnseen,
@@ -96,19 +96,19 @@ func withoutAddresses(recovery *pb.Recovery) *pb.Recovery {
 	return recovery
 }
 
-func (l *Ledger) pastNamed(name string) (pastLock, bool) {
+func (l *Tracker) pastNamed(name string) (pastLock, bool) {
 	if i := slices.IndexFunc(l.past, func(p pastLock) bool { return p.Name == name }); i >= 0 {
 		return l.past[i], true
 	}
 	return pastLock{}, false
 }
 
-func (l *Ledger) recoveryOf(runID string) int {
+func (l *Tracker) recoveryOf(runID string) int {
 	return slices.IndexFunc(l.recoveries, func(recovery *pb.Recovery) bool { return recovery.GetRun().GetInfo().GetId() == runID })
 }
 
 // Acknowledge ends the warning about a run's recovery.
-func (l *Ledger) Acknowledge(runID string, by Actor, now time.Time) (*pb.Recovery, error) {
+func (l *Tracker) Acknowledge(runID string, by Actor, now time.Time) (*pb.Recovery, error) {
 	i := l.recoveryOf(runID)
 	if i < 0 {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,

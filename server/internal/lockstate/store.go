@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
-// An address such as s3://bucket/key has no endpoint, so one ledger can have the
+// An address such as s3://bucket/key has no endpoint, so one tracker can have the
 // locks and runs of several stores. This file tells them apart.
 
 // Source is where one slot of a state is watched.
@@ -52,14 +52,14 @@ func (s Sources) Others(stores []*pb.Store) (others []backend.Slot, noneLeft boo
 }
 
 // place works out which of the watched slots are not the run's.
-func (l *Ledger) place(r *run) { r.OtherSlots, r.OffWatch = l.sources.Others(r.Info.GetStores()) }
+func (l *Tracker) place(r *run) { r.OtherSlots, r.OffWatch = l.sources.Others(r.Info.GetStores()) }
 
 func inOtherStore(k *lock, r *run) bool {
 	return !slices.ContainsFunc(k.Slots, func(slot backend.Slot) bool { return !slices.Contains(r.OtherSlots, slot) })
 }
 
 // inStore reports whether one of stores is known to have a part of the lock.
-func (l *Ledger) inStore(k *lock, stores []*pb.Store) bool {
+func (l *Tracker) inStore(k *lock, stores []*pb.Store) bool {
 	return slices.ContainsFunc(k.Slots, func(slot backend.Slot) bool {
 		store := verdict.StoreOf(stores, slot.Kind)
 		return store != nil && l.sources[slot].at(store)
@@ -79,7 +79,7 @@ func apart(a, b *run) bool {
 
 // recoveriesFor returns enough to warn the run with: the latest recoveries,
 // without their addresses, and without those of another store's state.
-func (l *Ledger) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
+func (l *Tracker) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
 	const enough = 20
 	for _, recovery := range slices.Backward(l.recoveries) {
 		dead := &run{Run: verdict.Run{Info: recovery.GetRun().GetInfo()}}

@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ type Held struct {
 }
 
 // Held lists the state's locks.
-func (l *Ledger) Held() []Held {
+func (l *Tracker) Held() []Held {
 	held := make([]Held, len(l.locks))
 	idle := slices.ContainsFunc(l.runs, func(r *run) bool { return !r.idleSince.IsZero() })
 	for i, k := range l.locks {
@@ -44,7 +44,7 @@ type Standing struct {
 }
 
 // View returns the held lock with this name.
-func (l *Ledger) View(name string, now time.Time) (Standing, bool) {
+func (l *Tracker) View(name string, now time.Time) (Standing, bool) {
 	k := l.lockNamed(name)
 	if k == nil {
 		return Standing{}, false
@@ -53,7 +53,7 @@ func (l *Ledger) View(name string, now time.Time) (Standing, bool) {
 	return Standing{Lock: l.view(k, finding, now), Slots: k.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen}, true
 }
 
-func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock {
+func (l *Tracker) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock {
 	view := &pb.Lock{
 		Name: k.name, State: l.state, Source: l.sources[k.parts[0].Slot()].Name, Hold: k.Hold, Connected: k.connected(),
 		Id: k.Info.ID, Who: k.Info.Who, Operation: k.Info.Operation, Path: k.Info.Path, Version: k.Info.Version, Info: k.Info.Info,
@@ -75,14 +75,14 @@ func (l *Ledger) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock 
 }
 
 // whoAndOperation takes them from the bound run where the backend stores neither, as Postgres does.
-func (l *Ledger) whoAndOperation(k *lock) (who, operation string) {
+func (l *Tracker) whoAndOperation(k *lock) (who, operation string) {
 	if r := l.runWithID(k.BoundRun); r != nil {
 		return cmp.Or(k.Info.Who, r.Info.GetWho()), cmp.Or(k.Info.Operation, r.Info.GetOperation())
 	}
 	return k.Info.Who, k.Info.Operation
 }
 
-func (l *Ledger) owner(k *lock) string {
+func (l *Tracker) owner(k *lock) string {
 	if r := l.runWithID(k.BoundRun); r != nil {
 		return l.env.Owner(k.Info.Who, r.Person)
 	}
@@ -94,7 +94,7 @@ func (k *lock) connected() bool {
 }
 
 // Runs returns the runs that have not ended.
-func (l *Ledger) Runs(now time.Time) (runs []*pb.Run) {
+func (l *Tracker) Runs(now time.Time) (runs []*pb.Run) {
 	for _, r := range l.runs {
 		if r.Stage() == verdict.NotEnded {
 			runs = append(runs, l.viewRun(r, now))
@@ -103,7 +103,7 @@ func (l *Ledger) Runs(now time.Time) (runs []*pb.Run) {
 	return runs
 }
 
-func (l *Ledger) viewRun(r *run, now time.Time) *pb.Run {
+func (l *Tracker) viewRun(r *run, now time.Time) *pb.Run {
 	view := &pb.Run{
 		Info: r.Info, Status: r.Status, Person: r.Person, HeardTime: stamp(r.Heard), Silent: r.Silent(now),
 		Vanished: r.Vanished, JobEvidence: r.JobEvidence,
@@ -130,7 +130,7 @@ type Mail struct {
 }
 
 // Mail returns the mail for a run, unless the run has been forgotten.
-func (l *Ledger) Mail(runID string, now time.Time) (Mail, bool) {
+func (l *Tracker) Mail(runID string, now time.Time) (Mail, bool) {
 	r := l.runWithID(runID)
 	if r == nil {
 		return Mail{}, false
@@ -142,7 +142,7 @@ func (l *Ledger) Mail(runID string, now time.Time) (Mail, bool) {
 	return mail, true
 }
 
-func (l *Ledger) outlook(r *run, now time.Time) *pb.Outlook {
+func (l *Tracker) outlook(r *run, now time.Time) *pb.Outlook {
 	outlook := &pb.Outlook{
 		Watched: l.watches(r), ReadSequence: r.readSequence, Stale: l.blind(r), LockLost: r.lockLost, LockForcedBy: r.forcedBy,
 		Recoveries: l.recoveriesFor(r), OtherStore: r.OffWatch,

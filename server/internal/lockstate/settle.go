@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ const keepSilentRun = 7 * 24 * time.Hour
 
 // Settle draws the consequences of what is known and of the time. Every input
 // ends with it; call it each second too, since silence sends no message.
-func (l *Ledger) Settle(now time.Time) {
+func (l *Tracker) Settle(now time.Time) {
 	l.bindNamed()
 	for _, k := range l.locks {
 		l.excuseKnownProcesses(k, now)
@@ -56,7 +56,7 @@ func (l *Ledger) Settle(now time.Time) {
 
 // CalmUntil returns a time before which Settle has nothing to do, unless
 // Revision changes. It is zero except for healthy runs that nobody waits on.
-func (l *Ledger) CalmUntil() time.Time {
+func (l *Tracker) CalmUntil() time.Time {
 	restless := func(r *run) bool { return !r.Running() || r.disconnected }
 	timed := func(k *lock) bool {
 		return k.request != nil || k.Hold != nil || len(k.Looks) > 0 || k.verdict != pb.Verdict_VERDICT_ALIVE
@@ -68,14 +68,14 @@ func (l *Ledger) CalmUntil() time.Time {
 }
 
 // heardSince reports whether a run that may own the lock has spoken as a living one since then.
-func (l *Ledger) heardSince(k *lock, then, now time.Time) bool {
+func (l *Tracker) heardSince(k *lock, then, now time.Time) bool {
 	return slices.ContainsFunc(l.runs, func(r *run) bool {
 		return r.Running() && !r.Heard.Before(then) && verdict.MayOwn(k.Lock, r.Run, now)
 	})
 }
 
 // done reports whether the run can be forgotten.
-func (l *Ledger) done(r *run, now time.Time) bool {
+func (l *Tracker) done(r *run, now time.Time) bool {
 	switch {
 	case !r.Unheard(now) && (!r.disconnected || r.Stage() != verdict.NothingLeft):
 		return false
@@ -85,12 +85,12 @@ func (l *Ledger) done(r *run, now time.Time) bool {
 	return !l.unread(r) && !l.speaksForALock(r, now)
 }
 
-func (l *Ledger) speaksForALock(r *run, now time.Time) bool {
+func (l *Tracker) speaksForALock(r *run, now time.Time) bool {
 	return slices.ContainsFunc(l.locks, func(k *lock) bool { return verdict.MayOwn(k.Lock, r.Run, now) })
 }
 
 // dropOneSilentRun makes room for a run that is heard.
-func (l *Ledger) dropOneSilentRun(now time.Time) bool {
+func (l *Tracker) dropOneSilentRun(now time.Time) bool {
 	i := slices.IndexFunc(l.runs, func(r *run) bool {
 		return now.Sub(r.Heard) > verdict.SilentAfter && r.disconnectedOrSilent(now) && !l.speaksForALock(r, now)
 	})

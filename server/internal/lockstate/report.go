@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -21,7 +21,7 @@ type Reporter struct {
 }
 
 // Attach takes the first message of a witness's stream.
-func (l *Ledger) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time) error {
+func (l *Tracker) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time) error {
 	info, status := first.GetInfo(), first.GetStatus()
 	r := l.runWithID(info.GetId())
 	switch {
@@ -54,7 +54,7 @@ func (l *Ledger) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time) 
 	return nil
 }
 
-func (l *Ledger) newRun(by Reporter, info *pb.RunInfo) *run {
+func (l *Tracker) newRun(by Reporter, info *pb.RunInfo) *run {
 	r := &run{Run: verdict.Run{Info: info, Person: by.Person, ListeningSince: l.env.Started}, token: by.Token}
 	l.place(r)
 	l.markUnread(r)
@@ -72,7 +72,7 @@ func (l *Ledger) newRun(by Reporter, info *pb.RunInfo) *run {
 
 // Report takes any later message of an attached run. An empty one is a
 // heartbeat. It reports false if the run has been forgotten and must attach again.
-func (l *Ledger) Report(runID string, trusted bool, message *pb.ReportRunRequest, now time.Time) bool {
+func (l *Tracker) Report(runID string, trusted bool, message *pb.ReportRunRequest, now time.Time) bool {
 	r := l.runWithID(runID)
 	if r == nil {
 		return false
@@ -99,7 +99,7 @@ func (l *Ledger) Report(runID string, trusted bool, message *pb.ReportRunRequest
 }
 
 // Detach records that a run's stream has closed, which proves nothing about the run.
-func (l *Ledger) Detach(runID string, now time.Time) {
+func (l *Tracker) Detach(runID string, now time.Time) {
 	if r := l.runWithID(runID); r != nil {
 		r.disconnected, r.CanLook = true, false
 		l.revision++
@@ -107,19 +107,19 @@ func (l *Ledger) Detach(runID string, now time.Time) {
 	}
 }
 
-// Forget drops a run that turned out to be another ledger's.
-func (l *Ledger) Forget(runID string) {
+// Forget drops a run that turned out to be another tracker's.
+func (l *Tracker) Forget(runID string) {
 	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool { return r.Info.GetId() == runID })
 	l.changed()
 }
 
 // Knows reports whether the run has reported here, or a lock here names it.
-func (l *Ledger) Knows(runID string) bool {
+func (l *Tracker) Knows(runID string) bool {
 	return l.runWithID(runID) != nil || l.recoveryOf(runID) >= 0 || slices.ContainsFunc(l.locks, func(k *lock) bool { return k.NamedRun == runID })
 }
 
 // UnheardNames returns the IDs of the runs that a lock names, and that have not reported here.
-func (l *Ledger) UnheardNames() (runIDs []string) {
+func (l *Tracker) UnheardNames() (runIDs []string) {
 	for _, k := range l.locks {
 		if k.NamedRun != "" && l.runWithID(k.NamedRun) == nil {
 			runIDs = append(runIDs, k.NamedRun)
@@ -128,7 +128,7 @@ func (l *Ledger) UnheardNames() (runIDs []string) {
 	return runIDs
 }
 
-func (l *Ledger) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
+func (l *Tracker) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
 	before, after := r.Run, verdict.Run{Info: r.Info, Status: status}
 	// A sign of life outranks a death report, whichever has the higher number.
 	revived := after.Stage() < before.Stage()
@@ -159,10 +159,10 @@ func (l *Ledger) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
 	l.noteRecovery(r, now)
 }
 
-func (l *Ledger) markUnread(r *run) {
+func (l *Tracker) markUnread(r *run) {
 	l.moment++
 	r.changedAt = l.moment
 }
 
 // unread reports whether the run has changed since the last successful read began.
-func (l *Ledger) unread(r *run) bool { return l.watches(r) && r.changedAt > r.readMoment }
+func (l *Tracker) unread(r *run) bool { return l.watches(r) && r.changedAt > r.readMoment }

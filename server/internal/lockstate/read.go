@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"cmp"
@@ -29,18 +29,18 @@ type Reading struct {
 }
 
 // WantsRead reports whether something waits on a read of the backend.
-func (l *Ledger) WantsRead() bool {
+func (l *Tracker) WantsRead() bool {
 	return slices.ContainsFunc(l.runs, l.unread) || slices.ContainsFunc(l.locks, func(k *lock) bool { return k.releasing != nil || k.awaitsConfirming() })
 }
 
 // WantsFrequentReads reports whether a run waits for a lock to go or to show.
-func (l *Ledger) WantsFrequentReads(now time.Time) bool {
+func (l *Tracker) WantsFrequentReads(now time.Time) bool {
 	return l.queueing(now) || slices.ContainsFunc(l.runs, func(r *run) bool { return !r.viewedAt.IsZero() })
 }
 
 // BeginRead must be called before the backend is asked. Reads of one state
 // must not overlap each other or a release.
-func (l *Ledger) BeginRead(now time.Time) Ticket {
+func (l *Tracker) BeginRead(now time.Time) Ticket {
 	ticket := Ticket{moment: l.moment, began: now, runs: map[string]verdict.Run{}}
 	for _, r := range l.runs {
 		ticket.runs[r.Info.GetId()] = r.Run
@@ -49,7 +49,7 @@ func (l *Ledger) BeginRead(now time.Time) Ticket {
 }
 
 // FinishRead takes what the backend had.
-func (l *Ledger) FinishRead(ticket Ticket, reading Reading, now time.Time) {
+func (l *Tracker) FinishRead(ticket Ticket, reading Reading, now time.Time) {
 	if !slices.Equal(l.failed, reading.Failed) {
 		l.failed, l.failedSince = reading.Failed, now
 		l.revision++
@@ -81,18 +81,18 @@ func (l *Ledger) FinishRead(ticket Ticket, reading Reading, now time.Time) {
 }
 
 // blind reports whether the latest read missed a slot that concerns the run.
-func (l *Ledger) blind(r *run) bool {
+func (l *Tracker) blind(r *run) bool {
 	return slices.ContainsFunc(l.failed, func(slot backend.Slot) bool {
 		return (!r.Locking() || slices.Contains(r.Info.GetLockKinds(), slot.Kind)) && !slices.Contains(r.OtherSlots, slot)
 	})
 }
 
-func (l *Ledger) stale(k *lock) bool { return slices.ContainsFunc(k.parts, l.missed) }
+func (l *Tracker) stale(k *lock) bool { return slices.ContainsFunc(k.parts, l.missed) }
 
-func (l *Ledger) missed(part backend.Lock) bool { return slices.Contains(l.failed, part.Slot()) }
+func (l *Tracker) missed(part backend.Lock) bool { return slices.Contains(l.failed, part.Slot()) }
 
 // reconcile makes l.locks what was read, and returns those that are new.
-func (l *Ledger) reconcile(reading Reading, now time.Time) (found []*lock) {
+func (l *Tracker) reconcile(reading Reading, now time.Time) (found []*lock) {
 	parts := slices.Clone(reading.Parts)
 	for _, k := range l.locks {
 		parts = append(parts, slices.DeleteFunc(slices.Clone(k.parts), func(part backend.Lock) bool { return !l.missed(part) })...)
@@ -159,7 +159,7 @@ func samePart(a, b backend.Lock) bool { return a.Slot() == b.Slot() && a.Version
 
 // refresh updates a lock from a later sighting of it. Fields that were once
 // read are kept if they cannot be read now.
-func (l *Ledger) refresh(k, seen *lock) {
+func (l *Tracker) refresh(k, seen *lock) {
 	if k.Unreadable != "" && seen.Unreadable == "" {
 		k.Info, k.Unreadable = seen.Info, ""
 		l.changed()
@@ -175,7 +175,7 @@ func (l *Ledger) refresh(k, seen *lock) {
 
 // Agrees reports whether a listing shows of a slot what the latest read did. A
 // lock that this read could not see agrees with no listing.
-func (l *Ledger) Agrees(slot backend.Slot, listed backend.Version, locked bool) bool {
+func (l *Tracker) Agrees(slot backend.Slot, listed backend.Version, locked bool) bool {
 	for _, k := range l.locks {
 		for _, part := range k.parts {
 			if part.Slot() == slot {
@@ -187,7 +187,7 @@ func (l *Ledger) Agrees(slot backend.Slot, listed backend.Version, locked bool) 
 }
 
 // WantsReadAtOnce is WantsRead without what only waits for a failing backend to mend.
-func (l *Ledger) WantsReadAtOnce() bool {
+func (l *Tracker) WantsReadAtOnce() bool {
 	looked := slices.ContainsFunc(l.locks, func(k *lock) bool { return k.awaitsConfirming() && !l.stale(k) })
 	return looked || slices.ContainsFunc(l.runs, func(r *run) bool {
 		// Each new status gets one try, so that its witness hears of the failure at once.

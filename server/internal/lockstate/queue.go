@@ -1,4 +1,4 @@
-package ledger
+package lockstate
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ const (
 )
 
 // line returns the queued runs that can be reached, first come first.
-func (l *Ledger) line(now time.Time) (line []*run) {
+func (l *Tracker) line(now time.Time) (line []*run) {
 	for _, r := range l.runs {
 		if r.Queued() && !r.disconnectedOrSilent(now) {
 			line = append(line, r)
@@ -27,12 +27,12 @@ func (l *Ledger) line(now time.Time) (line []*run) {
 
 // queueing reports whether a run waits for a lock to go. Its holder may be
 // unwrapped, so only frequent reads notice.
-func (l *Ledger) queueing(now time.Time) bool {
+func (l *Tracker) queueing(now time.Time) bool {
 	return slices.ContainsFunc(l.line(now), func(r *run) bool { return r.turnTime.IsZero() && l.watches(r) && !l.blind(r) })
 }
 
 // passTurn lets the first in line start, if the state is free for it.
-func (l *Ledger) passTurn(now time.Time) {
+func (l *Tracker) passTurn(now time.Time) {
 	l.lapseTurn(now)
 	line := l.line(now)
 	if len(line) == 0 {
@@ -61,7 +61,7 @@ func (l *Ledger) passTurn(now time.Time) {
 }
 
 // lapseTurn sends a run that has not used its turn to the back of the line.
-func (l *Ledger) lapseTurn(now time.Time) {
+func (l *Tracker) lapseTurn(now time.Time) {
 	i := slices.IndexFunc(l.runs, func(r *run) bool { return r.Queued() && !r.turnTime.IsZero() && now.Sub(r.turnTime) > turnLasts })
 	if i < 0 {
 		return
@@ -74,7 +74,7 @@ func (l *Ledger) lapseTurn(now time.Time) {
 }
 
 // noteWaiter counts a run's person as blocked by the locks that a read found.
-func (l *Ledger) noteWaiter(r *run, before verdict.Run, now time.Time) {
+func (l *Tracker) noteWaiter(r *run, before verdict.Run, now time.Time) {
 	// A run that failed was blocked by the lock of that time, not by later ones.
 	blocked := before.Status.GetBlocked() && !before.Holding() && l.unread(r) && r.ReadAt == verdict.NotEnded
 	if !blocked && (!r.Queued() || r.disconnectedOrSilent(now)) {
