@@ -20,7 +20,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/webhook"
 )
 
-// addFeatures adds everything that rests on the keeper. The runbook goes before
+// addFeatures adds everything that rests on the monitor. The runbook goes before
 // what shows it, and the metrics last, when every outbox is known.
 func (d *daemon) addFeatures() error {
 	for _, add := range []func() error{d.addPeople, d.addRunbook, d.addSlack, d.addWebhooks, d.addCI, d.addWeb, d.addOperations} {
@@ -52,7 +52,7 @@ func (d *daemon) addPeople() error {
 		}
 	}
 	logins := oidc.NewLogins(d.config.OIDC.Login, secret("TFWHO_OIDC_CLIENT_SECRET"), d.people)
-	d.services = append(d.services, api.People(d.people, d.keeper), api.OIDC(logins, oidc.NewJobs(d.people, d.log), d.routes))
+	d.services = append(d.services, api.People(d.people, d.monitor), api.OIDC(logins, oidc.NewJobs(d.people, d.log), d.routes))
 	return nil
 }
 
@@ -60,8 +60,8 @@ func (d *daemon) addRunbook() (err error) {
 	if d.library, err = library.Open(d.store, time.Now, d.log); err != nil {
 		return fmt.Errorf("cannot read the runbook: %w; restore the data folder from a backup", err)
 	}
-	d.keeper.CountHitsWith(d.library.RecordHits)
-	d.services = append(d.services, api.Runbook(d.library, d.keeper))
+	d.monitor.CountHitsWith(d.library.RecordHits)
+	d.services = append(d.services, api.Runbook(d.library, d.monitor))
 	d.workers = append(d.workers, func(ctx context.Context) error {
 		<-ctx.Done()
 		return d.library.Close()
@@ -75,7 +75,7 @@ func (d *daemon) addWebhooks() error {
 		if err != nil {
 			return fmt.Errorf("webhook %d needs %s: %w", i+1, stated.SecretVariable(), err)
 		}
-		hook := &webhook.Hook{Name: stated.Name(), Sender: sender, Kinds: stated.Kinds(), Store: d.store, Locks: d.keeper, Log: d.log}
+		hook := &webhook.Hook{Name: stated.Name(), Sender: sender, Kinds: stated.Kinds(), Store: d.store, Locks: d.monitor, Log: d.log}
 		if err := hook.Open(); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (d *daemon) addWebhooks() error {
 		d.addWorkers(hook.Run)
 	}
 	if len(d.config.Webhooks) > 0 {
-		d.addWorkers(func(ctx context.Context) { webhook.RecordPings(ctx, d.store, d.keeper, d.config.Pings.Times(), d.log) })
+		d.addWorkers(func(ctx context.Context) { webhook.RecordPings(ctx, d.store, d.monitor, d.config.Pings.Times(), d.log) })
 	}
 	return nil
 }
@@ -100,27 +100,27 @@ func (d *daemon) addCI() error {
 		}
 		systems = append(systems, system)
 	}
-	d.keeper.LinkJobsWith(systems.Link)
+	d.monitor.LinkJobsWith(systems.Link)
 	// It runs with no systems too, to say in a lock's evidence why nobody is asked.
-	d.addWorkers((&ci.Inquirer{Systems: systems, Runs: d.keeper, Log: d.log}).Run)
+	d.addWorkers((&ci.Inquirer{Systems: systems, Runs: d.monitor, Log: d.log}).Run)
 	return nil
 }
 
 func (d *daemon) addWeb() error {
 	sessions := auth.NewSessions(d.people)
-	d.services = append(d.services, api.Sessions(sessions, d.people), api.Report(d.store, d.keeper, d.library))
+	d.services = append(d.services, api.Sessions(sessions, d.people), api.Report(d.store, d.monitor, d.library))
 	d.routes.Handle("POST /sign-in", api.SignIn(sessions))
 	return web.AddRoutes(d.routes)
 }
 
 func (d *daemon) addOperations() error {
 	d.services = append(d.services, api.Backups(d.store))
-	handler, err := metrics.Handler(d.keeper, d.store, d.outboxes)
+	handler, err := metrics.Handler(d.monitor, d.store, d.outboxes)
 	d.routes.Handle("GET /metrics", api.Guard(d.people, auth.ReadLocks, handler))
 
 	d.keepHistory.Store(int64(d.config.Retention.History()))
 	d.addWorkers(d.reloadOnRequest, func(ctx context.Context) {
-		retention.Run(ctx, d.store, d.keeper, func() time.Duration { return time.Duration(d.keepHistory.Load()) }, d.log)
+		retention.Run(ctx, d.store, d.monitor, func() time.Duration { return time.Duration(d.keepHistory.Load()) }, d.log)
 	})
 	return err
 }

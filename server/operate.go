@@ -10,7 +10,7 @@ import (
 )
 
 func (d *daemon) ready() error {
-	if d.keeper.Unsaved() {
+	if d.monitor.Unsaved() {
 		return errors.New("the store refuses writes")
 	}
 	return d.store.Check()

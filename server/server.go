@@ -19,10 +19,10 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
 	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/limit"
 	"github.com/tfwho/tfwho/server/internal/metrics"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/port"
 	"github.com/tfwho/tfwho/store"
 )
@@ -77,7 +77,7 @@ type daemon struct {
 	sources sources
 	store   *store.Store
 	people  *auth.Directory
-	keeper  *custody.Keeper
+	monitor *monitor.Monitor
 	library *library.Library
 
 	// Each feature adds to these before the port is served.
@@ -122,9 +122,9 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.startKeeper(); err != nil {
 		return err
 	}
-	defer d.keeper.Close()
+	defer d.monitor.Close()
 
-	d.services = []api.Service{api.Locks(d.keeper, d.people), api.Runs(d.keeper), api.History(d.store)}
+	d.services = []api.Service{api.Locks(d.monitor, d.people), api.Runs(d.monitor), api.History(d.store)}
 	if err := d.addFeatures(); err != nil {
 		return err
 	}

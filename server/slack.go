@@ -32,7 +32,7 @@ func (d *daemon) addSlack() error {
 	}
 	slack := notify.NewSlack(settings)
 	sender, err := courier.New(courier.Parts{
-		Slack: slack, Locks: d.keeper, People: d.people, Store: d.store, Times: d.config.Pings.Times(), ChannelOf: d.channelOf, Log: d.log,
+		Slack: slack, Locks: d.monitor, People: d.people, Store: d.store, Times: d.config.Pings.Times(), ChannelOf: d.channelOf, Log: d.log,
 	})
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (d *daemon) addSlack() error {
 	for _, group := range d.config.Slack.Approvers {
 		groups.Groups = append(groups.Groups, desk.Group{ID: string(group.Group), States: group.States})
 	}
-	answers := desk.Desk{Keeper: d.keeper, People: d.people, Library: d.library, Groups: groups, Log: d.log}
+	answers := desk.Desk{Monitor: d.monitor, People: d.people, Library: d.library, Groups: groups, Log: d.log}
 	receiver := slack.Receiver(answers.Handlers())
 	d.routes.Handle("/slack/", receiver)
 	d.outboxes["slack"] = sender.Due
@@ -50,7 +50,7 @@ func (d *daemon) addSlack() error {
 }
 
 func (d *daemon) channelOf(lock *pb.Lock) string {
-	return string(d.config.Slack.ChannelFor(lock.GetState(), config.ChannelID(d.keeper.Channel(lock.GetSource()))))
+	return string(d.config.Slack.ChannelFor(lock.GetState(), config.ChannelID(d.monitor.Channel(lock.GetSource()))))
 }
 
 func slackSettings(file config.File, log *slog.Logger) notify.SlackSettings {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/source"
 )
 
@@ -63,8 +63,8 @@ func (d *daemon) reopenSources(ctx context.Context, configured []config.Source) 
 	if err != nil {
 		return err
 	}
-	if d.keeper != nil {
-		if err := d.keeper.SetSources(watched(after)); err != nil {
+	if d.monitor != nil {
+		if err := d.monitor.SetSources(watched(after)); err != nil {
 			after.Discard(before)
 			return err
 		}
@@ -78,8 +78,8 @@ func (d *daemon) reopenSources(ctx context.Context, configured []config.Source) 
 	return nil
 }
 
-func watched(set source.Set) []custody.Source {
-	sources := make([]custody.Source, len(set.Sources))
+func watched(set source.Set) []monitor.Source {
+	sources := make([]monitor.Source, len(set.Sources))
 	for i, opened := range set.Sources {
 		sources[i] = opened.Source
 	}
@@ -89,7 +89,7 @@ func watched(set source.Set) []custody.Source {
 func (d *daemon) startKeeper() (err error) {
 	d.sources.changed = make(chan struct{}, 1)
 	d.workers = append(d.workers, d.rescan)
-	d.keeper, err = custody.Start(d.store, d.people, watched(d.sources.current()), d.log)
+	d.monitor, err = monitor.Start(d.store, d.people, watched(d.sources.current()), d.log)
 	return err
 }
 

@@ -17,11 +17,11 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/store"
 )
 
-// estate is a daemon's keeper and store after long use: every state has been
+// estate is a daemon's monitor and store after long use: every state has been
 // locked, one in a hundred is locked now, and there are ten events for each.
 type estate struct {
 	states  int
@@ -45,10 +45,10 @@ func newEstate(b *testing.B, states int) estate {
 	e.writeOldHistory(b, 8*states)
 
 	bucket := &memory.Backend{}
-	keeper, err := custody.Start(db, people, []custody.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
+	monitor, err := monitor.Start(db, people, []monitor.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
 	rig.Must(b, err)
-	b.Cleanup(keeper.Close)
-	e.locks = lockService{keeper: keeper}
+	b.Cleanup(monitor.Close)
+	e.locks = lockService{monitor: monitor}
 	var uses errgroup.Group
 	uses.SetLimit(1000)
 	for i := range states {
@@ -56,10 +56,10 @@ func newEstate(b *testing.B, states int) estate {
 			read := &pb.ListLocksRequest{Ref: stateNumbered(i)}
 			payload, _ := json.Marshal(backend.Info{ID: fmt.Sprint("lock-", i), Who: "ana@laptop", Operation: "OperationTypePlan", Created: time.Now()})
 			bucket.Put(read.Ref, payload)
-			_, err := keeper.List(b.Context(), auth.Person{}, read)
+			_, err := monitor.List(b.Context(), auth.Person{}, read)
 			if err == nil && i%100 != 0 {
 				bucket.Remove(read.Ref)
-				_, err = keeper.List(b.Context(), auth.Person{}, read)
+				_, err = monitor.List(b.Context(), auth.Person{}, read)
 			}
 			return err
 		})

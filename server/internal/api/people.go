@@ -9,15 +9,15 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/paging"
 )
 
 // People returns the people service.
-func People(people *auth.Directory, keeper *custody.Keeper) Service {
+func People(people *auth.Directory, monitor *monitor.Monitor) Service {
 	return Service{
 		Register: func(server grpc.ServiceRegistrar) {
-			pb.RegisterPeopleServiceServer(server, peopleService{people: people, keeper: keeper})
+			pb.RegisterPeopleServiceServer(server, peopleService{people: people, monitor: monitor})
 		},
 		Routes: pb.RegisterPeopleServiceHandler,
 		Rights: map[string]auth.Right{
@@ -36,8 +36,8 @@ func People(people *auth.Directory, keeper *custody.Keeper) Service {
 
 type peopleService struct {
 	pb.UnimplementedPeopleServiceServer
-	people *auth.Directory
-	keeper *custody.Keeper
+	people  *auth.Directory
+	monitor *monitor.Monitor
 }
 
 func (s peopleService) CreateToken(ctx context.Context, request *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
@@ -64,7 +64,7 @@ func (s peopleService) ListPeople(_ context.Context, request *pb.ListPeopleReque
 	for _, claim := range s.people.Claims() {
 		response.Claims = append(response.Claims, claim.Proto())
 	}
-	response.Unowned, err = s.people.Unowned(s.keeper.Held())
+	response.Unowned, err = s.people.Unowned(s.monitor.Held())
 	return response, err
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
 	"github.com/tfwho/tfwho/server/internal/library"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/report"
 	"github.com/tfwho/tfwho/store"
 )
@@ -19,8 +19,8 @@ import (
 const reportedEntries = 10
 
 // Report returns the report service.
-func Report(db *store.Store, keeper *custody.Keeper, entries *library.Library) Service {
-	service := reportService{store: db, keeper: keeper, library: entries, turn: make(chan struct{}, 1)}
+func Report(db *store.Store, monitor *monitor.Monitor, entries *library.Library) Service {
+	service := reportService{store: db, monitor: monitor, library: entries, turn: make(chan struct{}, 1)}
 	return Service{
 		Register: func(server grpc.ServiceRegistrar) { pb.RegisterReportServiceServer(server, service) },
 		Routes:   pb.RegisterReportServiceHandler,
@@ -31,7 +31,7 @@ func Report(db *store.Store, keeper *custody.Keeper, entries *library.Library) S
 type reportService struct {
 	pb.UnimplementedReportServiceServer
 	store   *store.Store
-	keeper  *custody.Keeper
+	monitor *monitor.Monitor
 	library *library.Library
 	// turn keeps reports to one core, and the rest free for heartbeats.
 	turn chan struct{}
@@ -44,7 +44,7 @@ func (s reportService) GetReport(ctx context.Context, request *pb.GetReportReque
 	case <-ctx.Done():
 		return nil, status.FromContextError(ctx.Err()).Err()
 	}
-	made, err := report.Make(ctx, s.store, s.keeper.Held(), request, time.Now())
+	made, err := report.Make(ctx, s.store, s.monitor.Held(), request, time.Now())
 	if err != nil {
 		return nil, fault.Store(err)
 	}

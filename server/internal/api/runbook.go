@@ -8,15 +8,15 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
 	"github.com/tfwho/tfwho/server/internal/library"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 )
 
-// Runbook returns the runbook service. The keeper gives locks their verdicts.
-func Runbook(entries *library.Library, keeper *custody.Keeper) Service {
+// Runbook returns the runbook service. The monitor gives locks their verdicts.
+func Runbook(entries *library.Library, monitor *monitor.Monitor) Service {
 	return Service{
 		Register: func(server grpc.ServiceRegistrar) {
-			pb.RegisterRunbookServiceServer(server, runbookService{library: entries, keeper: keeper})
+			pb.RegisterRunbookServiceServer(server, runbookService{library: entries, monitor: monitor})
 		},
 		Routes: pb.RegisterRunbookServiceHandler,
 		Rights: map[string]auth.Right{
@@ -39,7 +39,7 @@ func Runbook(entries *library.Library, keeper *custody.Keeper) Service {
 type runbookService struct {
 	pb.UnimplementedRunbookServiceServer
 	library *library.Library
-	keeper  *custody.Keeper
+	monitor *monitor.Monitor
 }
 
 func editorOf(ctx context.Context) library.Editor {
@@ -48,7 +48,7 @@ func editorOf(ctx context.Context) library.Editor {
 }
 
 func (s runbookService) Diagnose(ctx context.Context, request *pb.DiagnoseRequest) (*pb.DiagnoseResponse, error) {
-	matches, err := s.library.Diagnose(request, s.keeper.Lookup(ctx, auth.From(ctx).Person))
+	matches, err := s.library.Diagnose(request, s.monitor.Lookup(ctx, auth.From(ctx).Person))
 	return &pb.DiagnoseResponse{Matches: matches}, err
 }
 

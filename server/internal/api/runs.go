@@ -9,13 +9,13 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 )
 
 // Runs returns the run service.
-func Runs(keeper *custody.Keeper) Service {
+func Runs(monitor *monitor.Monitor) Service {
 	return Service{
-		Register: func(server grpc.ServiceRegistrar) { pb.RegisterRunServiceServer(server, runService{keeper: keeper}) },
+		Register: func(server grpc.ServiceRegistrar) { pb.RegisterRunServiceServer(server, runService{monitor: monitor}) },
 		Routes:   pb.RegisterRunServiceHandler,
 		Rights: map[string]auth.Right{
 			pb.RunService_ReportRun_FullMethodName:           auth.ReportRuns,
@@ -28,7 +28,7 @@ func Runs(keeper *custody.Keeper) Service {
 
 type runService struct {
 	pb.UnimplementedRunServiceServer
-	keeper *custody.Keeper
+	monitor *monitor.Monitor
 }
 
 // ReportRun is the only goroutine that waits for a run. Go shrinks its stack to
@@ -55,12 +55,12 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	}
 }
 
-func (s runService) attach(stream pb.RunService_ReportRunServer) (*custody.Link, error) {
+func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Link, error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return nil, err
 	}
-	return s.keeper.Attach(auth.From(stream.Context()), first, witnessStream{stream})
+	return s.monitor.Attach(auth.From(stream.Context()), first, witnessStream{stream})
 }
 
 type witnessStream struct{ pb.RunService_ReportRunServer }
@@ -68,13 +68,13 @@ type witnessStream struct{ pb.RunService_ReportRunServer }
 func (w witnessStream) HangUp(cause error) { hangUp(w.Context(), cause) }
 
 func (s runService) ListRuns(_ context.Context, request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
-	return s.keeper.Runs(request)
+	return s.monitor.Runs(request)
 }
 
 func (s runService) ListRecoveries(_ context.Context, request *pb.ListRecoveriesRequest) (*pb.ListRecoveriesResponse, error) {
-	return s.keeper.Recoveries(request)
+	return s.monitor.Recoveries(request)
 }
 
 func (s runService) AcknowledgeRecovery(ctx context.Context, request *pb.AcknowledgeRecoveryRequest) (*pb.Recovery, error) {
-	return s.keeper.Acknowledge(auth.From(ctx), request)
+	return s.monitor.Acknowledge(auth.From(ctx), request)
 }

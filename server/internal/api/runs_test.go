@@ -21,12 +21,12 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/port"
 	"github.com/tfwho/tfwho/store"
 )
 
-// reporter is a member's end of a real gRPC connection to a real keeper.
+// reporter is a member's end of a real gRPC connection to a real monitor.
 type reporter struct {
 	t      *testing.T
 	ctx    context.Context
@@ -45,11 +45,11 @@ func withReporter(t *testing.T, script func(*reporter)) {
 		admin, _ := people.Person(auth.FirstAdmin)
 		secret, _, err := people.CreateToken(auth.Caller{Person: admin}, &pb.CreateTokenRequest{Person: "ana", Role: pb.Role_ROLE_MEMBER})
 		rig.Must(t, err)
-		keeper, err := custody.Start(db, people, nil, slog.New(slog.DiscardHandler))
+		monitor, err := monitor.Start(db, people, nil, slog.New(slog.DiscardHandler))
 		rig.Must(t, err)
-		defer keeper.Close()
+		defer monitor.Close()
 
-		server, listener := NewGRPC(people, []Service{Runs(keeper)}), bufconn.Listen(1<<20)
+		server, listener := NewGRPC(people, []Service{Runs(monitor)}), bufconn.Listen(1<<20)
 		go func() { _ = server.Serve(listener) }() // It ends with Stop.
 		defer server.Stop()
 		conn, err := grpc.NewClient("passthrough:///daemon", grpc.WithTransportCredentials(insecure.NewCredentials()),

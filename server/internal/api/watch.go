@@ -26,7 +26,7 @@ const (
 	largestPage                   = 1000
 )
 
-// lockLister is what a watch needs of the keeper.
+// lockLister is what a watch needs of the monitor.
 type lockLister interface {
 	Changed() <-chan struct{}
 	List(context.Context, auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error)

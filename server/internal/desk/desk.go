@@ -16,8 +16,8 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/custody"
 	"github.com/tfwho/tfwho/server/internal/library"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/ping"
 )
 
@@ -32,7 +32,7 @@ const searchResults = 3
 
 // Desk is what it takes to answer.
 type Desk struct {
-	Keeper  *custody.Keeper
+	Monitor *monitor.Monitor
 	People  *auth.Directory
 	Library *library.Library
 	Groups  *Groups
@@ -73,7 +73,7 @@ func (d *Desk) admit(ctx context.Context, from notify.Account) error {
 }
 
 func (d *Desk) act(ctx context.Context, from notify.Account, click notify.Click) (*pb.Lock, error) {
-	// The keeper refuses too low a role, and records that it did.
+	// The monitor refuses too low a role, and records that it did.
 	caller, err := d.caller(ctx, from, auth.ReadLocks)
 	if err != nil {
 		return nil, err
@@ -85,22 +85,22 @@ func (d *Desk) act(ctx context.Context, from notify.Account, click notify.Click)
 	}
 	switch click.Action {
 	case pb.Action_ACTION_UNLOCK:
-		return d.Keeper.Unlock(ctx, caller, unlock)
+		return d.Monitor.Unlock(ctx, caller, unlock)
 	case pb.Action_ACTION_REQUEST:
 		unlock.Reason, unlock.AskOnly = click.Reason, true
-		return d.Keeper.Unlock(ctx, caller, unlock)
+		return d.Monitor.Unlock(ctx, caller, unlock)
 	case pb.Action_ACTION_APPROVE:
-		return d.Keeper.Approve(ctx, caller, &pb.ApproveUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
+		return d.Monitor.Approve(ctx, caller, &pb.ApproveUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
 	case pb.Action_ACTION_DENY:
-		return d.Keeper.Deny(ctx, caller, &pb.DenyUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
+		return d.Monitor.Deny(ctx, caller, &pb.DenyUnlockRequest{Name: click.Lock, RequestId: click.RequestID})
 	case pb.Action_ACTION_WITHDRAW:
-		return d.Keeper.Withdraw(ctx, caller, &pb.WithdrawUnlockRequest{Name: click.Lock})
+		return d.Monitor.Withdraw(ctx, caller, &pb.WithdrawUnlockRequest{Name: click.Lock})
 	case pb.Action_ACTION_STOP_WAITING:
-		return d.Keeper.StopWaiting(ctx, caller, &pb.StopWaitingRequest{Name: click.Lock})
+		return d.Monitor.StopWaiting(ctx, caller, &pb.StopWaitingRequest{Name: click.Lock})
 	case pb.Action_ACTION_STOP:
-		return d.Keeper.Stop(ctx, caller, &pb.StopLockRequest{Name: click.Lock})
+		return d.Monitor.Stop(ctx, caller, &pb.StopLockRequest{Name: click.Lock})
 	case pb.Action_ACTION_SNOOZE:
-		return d.Keeper.Snooze(ctx, caller, &pb.SnoozeLockRequest{Name: click.Lock})
+		return d.Monitor.Snooze(ctx, caller, &pb.SnoozeLockRequest{Name: click.Lock})
 	default:
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "nothing was done: that button is not known\n\nUse /tfwho locks for fresh ones.")
 	}
@@ -113,7 +113,7 @@ func (d *Desk) locks(ctx context.Context, from notify.Account, ref string) ([]no
 	}
 	var cards []notify.Card
 	for request := (&pb.ListLocksRequest{Ref: ref}); ; {
-		page, err := d.Keeper.List(ctx, caller.Person, request)
+		page, err := d.Monitor.List(ctx, caller.Person, request)
 		for _, lock := range page.GetLocks() {
 			cards = append(cards, notify.Card{Lock: lock, Actions: lock.GetActions()})
 		}
@@ -155,7 +155,7 @@ func (d *Desk) claim(_ context.Context, from notify.Account, name string) error 
 	if err := d.insider(from); err != nil {
 		return err
 	}
-	lock, err := d.Keeper.Find(name)
+	lock, err := d.Monitor.Find(name)
 	if err != nil {
 		return err
 	}
@@ -182,5 +182,5 @@ func (d *Desk) diagnose(ctx context.Context, from notify.Account, output string)
 	if err != nil {
 		return nil, err
 	}
-	return d.Library.Diagnose(&pb.DiagnoseRequest{Text: output}, d.Keeper.Lookup(ctx, caller.Person))
+	return d.Library.Diagnose(&pb.DiagnoseRequest{Text: output}, d.Monitor.Lookup(ctx, caller.Person))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/internal/version"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -40,7 +40,7 @@ var (
 type Outboxes map[string]func() int
 
 type collector struct {
-	keeper   *custody.Keeper
+	monitor  *monitor.Monitor
 	store    *store.Store
 	outboxes Outboxes
 	started  time.Time
@@ -53,8 +53,8 @@ type collector struct {
 }
 
 // Handler serves the metrics. Its counters start now.
-func Handler(keeper *custody.Keeper, db *store.Store, outboxes Outboxes) (http.Handler, error) {
-	c := &collector{keeper: keeper, store: db, outboxes: outboxes, started: time.Now(), released: map[pb.Verdict]int{}}
+func Handler(monitor *monitor.Monitor, db *store.Store, outboxes Outboxes) (http.Handler, error) {
+	c := &collector{monitor: monitor, store: db, outboxes: outboxes, started: time.Now(), released: map[pb.Verdict]int{}}
 	err := db.View(func(tx *store.Tx) error {
 		c.cursor = tx.LastEvent()
 		return nil
@@ -76,7 +76,7 @@ func (c *collector) collect(out chan<- prometheus.Metric) {
 	if err := c.store.View(c.countEvents); err != nil {
 		out <- prometheus.NewInvalidMetric(releases, err)
 	}
-	census := c.keeper.Census()
+	census := c.monitor.Census()
 
 	gauge(buildInfo, 1, version.String())
 	for number := range pb.Verdict_name {
@@ -91,7 +91,7 @@ func (c *collector) collect(out chan<- prometheus.Metric) {
 	gauge(runs, census.SilentRuns, "silent")
 	gauge(recoveries, census.Recoveries)
 	gauge(unsaved, census.UnsavedStates)
-	for _, source := range c.keeper.Sources() {
+	for _, source := range c.monitor.Sources() {
 		stale, read := 0, c.started
 		if source.GetStale() {
 			stale = 1

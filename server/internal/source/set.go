@@ -15,7 +15,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/local"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 )
 
 const (
@@ -213,7 +213,7 @@ func (key spec) open(ctx context.Context, place string) (Opened, error) {
 		return Opened{}, err
 	}
 	id.spec, id.place = key, place
-	return Opened{Config: key.Source, identity: id, Source: custody.Source{
+	return Opened{Config: key.Source, identity: id, Source: monitor.Source{
 		Name: id.fullName(), Backend: watched,
 		Interval: cmp.Or(key.Interval, config.DefaultInterval), Rules: key.Rules(), Channel: string(key.Channel),
 	}}, nil

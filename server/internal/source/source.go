@@ -10,12 +10,12 @@ import (
 
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/custody"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 )
 
 // Opened is a source that is ready to be watched.
 type Opened struct {
-	custody.Source
+	monitor.Source
 	Config config.Source
 
 	identity *identity

@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/machines"
+	"github.com/tfwho/tfwho/server/internal/monitor/machines"
 	"github.com/tfwho/tfwho/server/internal/release"
 	"github.com/tfwho/tfwho/server/internal/verdict"
 )
@@ -20,7 +20,7 @@ var (
 	approver = auth.Person{Name: "raj", Role: pb.Role_ROLE_APPROVER}
 )
 
-// daemon does what package custody does, but in steps that anything can come between.
+// daemon does what package monitor does, but in steps that anything can come between.
 type daemon struct {
 	world   *world
 	tracker *lockstate.Tracker

@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/machines"
+	"github.com/tfwho/tfwho/server/internal/monitor/machines"
 	"github.com/tfwho/tfwho/store"
 )
 

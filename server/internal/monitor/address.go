@@ -1,0 +1,74 @@
+package monitor
+
+import (
+	"strings"
+
+	"github.com/tfwho/tfwho/internal/redact"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+)
+
+// Address returns a state's address as its source spells it, if it goes by an alias.
+func (k *Monitor) Address(state string) string {
+	state = redact.State(state)
+	for _, w := range k.allWatchers() {
+		if address := w.Names.Address(state); address != state && w.Backend.Covers(address) {
+			return address
+		}
+	}
+	return state
+}
+
+// mayBeMisspelt reports whether address can be a watched PostgreSQL state under
+// a host name that the daemon does not know. There the lock names its run, so
+// the two can be brought together all the same.
+func (k *Monitor) mayBeMisspelt(address string) bool {
+	return strings.HasPrefix(address, "postgres://") && len(k.covering(address)) == 0
+}
+
+// differOnlyInHost reports whether two addresses have the same database, schema and workspace.
+func differOnlyInHost(a, b string) bool {
+	_, pathA, _ := strings.Cut(strings.TrimPrefix(a, "postgres://"), "/")
+	_, pathB, _ := strings.Cut(strings.TrimPrefix(b, "postgres://"), "/")
+	return pathA == pathB
+}
+
+// addressOfRun returns the state in whose tracker a run belongs.
+func (k *Monitor) addressOfRun(state, runID string) string {
+	address := k.Address(state)
+	if !k.mayBeMisspelt(address) {
+		return address
+	}
+	for _, s := range k.awakeStates() {
+		// An engine that a provisioner starts on another state inherits the session's name.
+		if s.address == address || !differOnlyInHost(s.address, address) {
+			continue
+		}
+		known := false
+		if s.look(func(l *lockstate.Tracker) { known = len(s.watchers) > 0 && l.Knows(runID) }); known {
+			return s.address
+		}
+	}
+	return address
+}
+
+// fetchNamedRuns has each run that a lock here names, and that reports under
+// another spelling of this state, connect again. It then attaches here.
+func (s *state) fetchNamedRuns() {
+	var runIDs []string
+	if s.look(func(l *lockstate.Tracker) { runIDs = l.UnheardNames() }); len(runIDs) == 0 {
+		return
+	}
+	for _, other := range s.monitor.awakeStates() {
+		if !differOnlyInHost(other.address, s.address) || !s.monitor.mayBeMisspelt(other.address) {
+			continue
+		}
+		other.observe(func(l *lockstate.Tracker) {
+			for _, id := range runIDs {
+				if link := other.links[id]; link != nil {
+					l.Forget(id)
+					link.witness.HangUp(superseded())
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,42 @@
+package monitor
+
+import (
+	"context"
+	"time"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+)
+
+// Force says whether the caller's wrapped force-unlock should run, and records
+// it. The engine removes the lock, so this is no path to a release.
+func (k *Monitor) Force(ctx context.Context, caller auth.Caller, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
+	name, response := request.GetName(), &pb.ReportForceUnlockResponse{}
+	if held, found := k.heldNamed(name); found {
+		s, done := k.use(held.state.address)
+		defer done()
+		if request.GetEnded() {
+			if _, err := s.refresh(ctx, false); err != nil {
+				return nil, err
+			}
+		}
+		// The force-unlock happens whether or not its record can be stored yet.
+		s.observe(func(l *lockstate.Tracker) {
+			now, by := time.Now(), lockstate.Actor{Person: caller.Name, Via: caller.Via}
+			switch c, found := s.caseOf(l, name, now); {
+			case !found:
+			case request.GetEnded():
+				l.EndForce(name, by, now)
+			case c.HoldsBackForce(caller.Person) && !request.GetInsist():
+				response.HeldBack = true
+				l.Refused(name, by, "", "Tried to force-unlock; the wrapper held it back.", now)
+			default:
+				l.BeginForce(name, by, c.HoldsBackForce(caller.Person), now)
+			}
+		})
+	}
+	var err error
+	response.Lock, err = k.Get(caller.Person, name)
+	return response, err
+}

@@ -1,0 +1,13 @@
+package monitor
+
+import (
+	"testing"
+
+	"github.com/tfwho/tfwho/server/internal/storetest"
+)
+
+func TestFrozenRecordsAreReadWhole(t *testing.T) {
+	storetest.WantWhole(t, ledgerTable)
+	storetest.WantWhole(t, endedTable)
+	storetest.WantWhole(t, firstReadTable)
+}

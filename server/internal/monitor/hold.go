@@ -1,0 +1,134 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/monitor/lockref"
+)
+
+// Hold takes a free state's lock in every slot that is watched, since it is
+// not known which of them the state's runs use.
+func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldStateRequest) (lock *pb.Lock, err error) {
+	reason := strings.TrimSpace(request.GetReason())
+	if reason == "" {
+		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "state not held: no reason was given\n\nSay why, for the people whom it blocks.")
+	}
+	if err := caller.Need(auth.ActOnLocks); err != nil {
+		return nil, err
+	}
+	if !k.enter() {
+		return nil, stopping()
+	}
+	defer k.work.Done()
+	s, done := k.use(k.Address(lockref.Parse(request.GetState()).State()))
+	defer done()
+	by := lockstate.Actor{Person: caller.Name, Via: caller.Via}
+
+	if err := s.wouldBlock(ctx, request.GetRoot()); err != nil {
+		return nil, err
+	}
+	err = s.withBackend(ctx, func() error {
+		if err := s.canBeHeld(ctx); err != nil {
+			return err
+		}
+		var info backend.Info
+		if err := s.decide(func(l *lockstate.Tracker) error {
+			info = l.BeginHold(by, reason, request.GetDuration().AsDuration(), time.Now())
+			return nil
+		}); err != nil {
+			return err
+		}
+		// A caller who hangs up now must not leave half a hold.
+		ctx := context.WithoutCancel(ctx)
+		parts, failure := s.take(ctx, info)
+		s.observe(func(l *lockstate.Tracker) {
+			if l.HoldTaken(parts); failure != nil {
+				l.HoldFailed(by, failure.Error(), time.Now())
+			}
+		})
+		_, _ = s.read(ctx, false) // If it fails, the next poll finds the lock.
+		lock = s.firstLock(&caller.Person)
+		switch {
+		case failure == nil && lock.GetHold() != nil:
+			return nil
+		case failure == nil:
+			return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
+				"the hold was taken, but could not be read back\n\nBefore you rely on it, check: tfwho locks")
+		case errors.Is(failure, backend.ErrLocked):
+			return alreadyLocked(lock)
+		}
+		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
+			"state not held: its backend refused\n\n%v\nHave the daemon's operator check its permissions, then try again.", failure)
+	})
+	return lock, err
+}
+
+func (s *state) canBeHeld(ctx context.Context) error {
+	if len(s.watchers) == 0 {
+		return s.monitor.notWatched(ctx, s.address)
+	}
+	for _, w := range s.watchers {
+		if !canHold(w) {
+			return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+				"state not held: a lock on %s ends with the connection or process that took it\n\n"+
+					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", w.Name)
+		}
+		if w.Rules.ReadOnly {
+			return fault.New(pb.ErrorReason_ERROR_REASON_READ_ONLY,
+				"state not held: %s is configured as read_only\n\nAsk the daemon's operator to change that.", w.Name)
+		}
+	}
+	failed, err := s.read(ctx, false)
+	for _, failure := range failed {
+		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", failure)
+	}
+	if lock := s.firstLock(nil); lock != nil {
+		return alreadyLocked(lock)
+	}
+	return err
+}
+
+// take locks each slot in the order that engines do, and gives back what it
+// has if one fails.
+func (s *state) take(ctx context.Context, info backend.Info) (parts []backend.Lock, err error) {
+	limited, cancel := context.WithTimeout(ctx, backendTimeout)
+	defer cancel()
+	for _, w := range s.watchers {
+		part, err := w.Backend.(backend.Holder).Take(limited, s.address, info)
+		if err != nil {
+			// A part that cannot be given back shows as a hold, and expires.
+			_ = s.removeParts(ctx, parts)
+			return parts, err
+		}
+		part.Place = w.slot.Place
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+func (s *state) firstLock(viewer *auth.Person) (lock *pb.Lock) {
+	s.look(func(l *lockstate.Tracker) {
+		if held := l.Held(); len(held) > 0 {
+			lock = s.show(l, held[0].Name, viewer)
+		}
+	})
+	return lock
+}
+
+func alreadyLocked(lock *pb.Lock) error {
+	if lock == nil {
+		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT, "state not held: a run was using it at that moment\n\nTry again.")
+	}
+	return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT, "state not held: it is locked already, and that lock is %s\n\n%s\nSee: tfwho locks %s",
+		plain.Name(lock.GetVerdict()), inert.Line(strings.Join(lock.GetEvidence(), " ")), plain.LockRef(lock))
+}

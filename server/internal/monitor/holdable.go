@@ -1,0 +1,103 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/monitor/lockref"
+)
+
+const maxOffered = 5
+
+// wouldBlock returns nil unless a hold on the state is known to block no run.
+// Root is the caller's folder, if any. A backend takes a lock under any name.
+func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
+	k := s.monitor
+	watchers := k.covering(s.address)
+	if len(watchers) == 0 {
+		return k.notWatched(ctx, s.address)
+	}
+	used := false
+	if k.Address(root.GetState()) == s.address {
+		k.noteRoot(s.address, root)
+	} else {
+		s.look(func(l *lockstate.Tracker) { root, used = l.Root(), l.HasBeenLocked() })
+	}
+	switch {
+	case root != nil && len(root.GetLockKinds()) == 0:
+		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+			"state not held: runs on %s take no lock, so a hold would block none\n\nTurn locking on in its backend block, and run init.", inert.Line(s.address))
+	case root != nil && len(sourcesOf(watchers).Lack(root)) == len(root.GetLockKinds()):
+		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+			"state not held: runs on %s lock %s that the daemon does not watch, so a hold would block none\n\n"+
+				"Have its operator add that as a source, or this endpoint to that source's aliases.", inert.Line(s.address), plain.Places(root.GetLockKinds()))
+	case root != nil, used, !slices.ContainsFunc(watchers, canHold):
+		return nil
+	}
+	states, err := statesOf(ctx, watchers)
+	switch {
+	case slices.Contains(states, s.address):
+		return nil
+	case err != nil:
+		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", err)
+	}
+	return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
+		"state not held: there is no state at %s\n\nA hold is on one state, by its whole URL. To hold one that nothing has written yet, run tfwho hold in its root's folder.%s",
+		inert.Line(s.address), offer(s.address, states))
+}
+
+func (k *Monitor) notWatched(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, backendTimeout/3)
+	defer cancel()
+	states, _ := statesOf(ctx, k.allWatchers()) // The refusal stands without an offer.
+	if !lockref.Ref(address).IsURL() {
+		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
+			"state not held: %s is not a state's URL\n\nA hold is on one state. Give its URL, or run tfwho hold in its root's folder.%s", inert.Line(address), offer(address, states))
+	}
+	return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+		"state not held: the daemon does not watch %s\n\nCheck the address, or have its operator add the backend as a source.%s", inert.Line(address), offer(address, states))
+}
+
+func canHold(w *watcher) bool {
+	_, can := w.Backend.(backend.Holder)
+	return can
+}
+
+// statesOf returns the states of every source that answers, and the first failure.
+func statesOf(ctx context.Context, watchers []*watcher) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	states := make([][]string, len(watchers))
+	var lists errgroup.Group
+	lists.SetLimit(concurrentReads)
+	for i, w := range watchers {
+		if holder, can := w.Backend.(backend.Holder); can {
+			lists.Go(func() (err error) {
+				states[i], err = holder.States(ctx)
+				return err
+			})
+		}
+	}
+	err := lists.Wait()
+	return slices.Concat(states...), err
+}
+
+func offer(address string, states []string) string {
+	nearest := lockref.Ref(address).Nearest(states, maxOffered)
+	if len(nearest) == 0 {
+		return ""
+	}
+	for i, state := range nearest {
+		nearest[i] = inert.Line(state)
+	}
+	return "\nThe nearest states are:\n\n  " + strings.Join(nearest, "\n  ")
+}

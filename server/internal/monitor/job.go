@@ -1,0 +1,34 @@
+package monitor
+
+import (
+	"time"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/verdict"
+)
+
+// LinkJobsWith has link give the page of each run's CI job, or nothing.
+func (k *Monitor) LinkJobsWith(link func(*pb.CiJob) string) { k.linkJob.Store(&link) }
+
+func (k *Monitor) jobURL(job *pb.CiJob) string {
+	if link := k.linkJob.Load(); link != nil {
+		return (*link)(job)
+	}
+	return ""
+}
+
+// JobQuestions returns what the CI systems should be asked now.
+func (k *Monitor) JobQuestions() (questions []lockstate.JobQuestion) {
+	for _, s := range k.restlessStates() {
+		s.look(func(l *lockstate.Tracker) { questions = append(questions, l.JobQuestions(time.Now())...) })
+	}
+	return questions
+}
+
+// AnswerJob takes a CI system's answer to one of them.
+func (k *Monitor) AnswerJob(question lockstate.JobQuestion, job verdict.Job) {
+	s, done := k.use(question.State)
+	defer done()
+	s.observe(func(l *lockstate.Tracker) { l.AnswerJob(question, job, time.Now()) })
+}

@@ -1,0 +1,138 @@
+package monitor
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/monitor/lockref"
+	"github.com/tfwho/tfwho/store"
+)
+
+// maxMentioned bounds each list of locks in a resolution.
+const maxMentioned = 10
+
+// query is a request for locks, with its states spelt as their sources do.
+type query struct {
+	ref lockref.Ref
+	// state is the one that ref stands for, if it is a URL.
+	state string
+	// root is the caller's folder, if any, and rootState its state.
+	root      *pb.Root
+	rootState string
+	// stores are where the caller keeps state's locks, if it said.
+	stores []*pb.Store
+}
+
+func (k *Monitor) queryOf(request *pb.ListLocksRequest) query {
+	q := query{ref: lockref.Parse(request.GetRef()), root: request.GetRoot(), rootState: k.Address(request.GetRoot().GetState()), stores: request.GetStores()}
+	if q.ref.IsURL() {
+		q.state = k.Address(q.ref.State())
+	}
+	return q
+}
+
+// isRoot reports whether the ref is the state of the caller's folder.
+func (q query) isRoot() bool { return q.state != "" && q.state == q.rootState }
+
+func (h *heldLock) names() lockref.Names {
+	return lockref.Names{Name: h.Name, ID: h.ID, State: h.state.address, Path: h.Path}
+}
+
+// matching returns the held locks that a query names in full or, failing that, in part.
+func (k *Monitor) matching(q query) (locks []*heldLock, partial bool) {
+	all := k.sortedHeld()
+	if q.ref == "" {
+		return all, false
+	}
+	if locks = only(all, func(h *heldLock) bool { return q.ref.Is(h.names()) || h.state.address == q.state }); len(locks) > 0 {
+		return locks, false
+	}
+	// Anyone who can lock can write a watched state's URL into another lock's Path.
+	if len(k.covering(q.state)) > 0 {
+		return nil, false
+	}
+	locks = only(all, func(h *heldLock) bool { return q.ref.Fits(h.names()) })
+	return locks, len(locks) > 0
+}
+
+func only(locks []*heldLock, wanted func(*heldLock) bool) (kept []*heldLock) {
+	for _, h := range locks {
+		if wanted(h) {
+			kept = append(kept, h)
+		}
+	}
+	return kept
+}
+
+// mention fills in what a person should know whose ref names no held lock.
+func (k *Monitor) mention(q query, viewer auth.Person, found *pb.Resolution) {
+	workspaces := lockref.WorkspacesOf(q.state)
+	if q.isRoot() {
+		workspaces = nil
+		for _, pattern := range q.root.GetWorkspaces() {
+			workspaces = append(workspaces, k.Address(pattern))
+		}
+	}
+	if q.state == "" {
+		found.Gone = k.goneLocks(q.ref)
+	}
+	var related, similar []*heldLock
+	for _, h := range k.sortedHeld() {
+		switch address := h.state.address; {
+		case address == q.state:
+			// It is in another store than the caller's.
+		case workspaces.Have(address), slices.ContainsFunc(found.Gone, func(gone *pb.Lock) bool { return gone.GetState() == address }):
+			related = append(related, h)
+		case !q.isRoot() && len(similar) < maxMentioned && q.ref.Resembles(address):
+			similar = append(similar, h)
+		}
+	}
+	found.Related, found.Similar = showAll(related[:min(len(related), maxMentioned)], &viewer), showAll(similar, &viewer)
+}
+
+// goneLock returns the lock that had ref as its name or whole ID, if it has gone.
+func (k *Monitor) goneLock(ref lockref.Ref) *pb.Lock {
+	name := string(ref)
+	if !ref.IsName() {
+		// A store that cannot be read leaves the lock unknown, which is then said.
+		_ = k.store.View(func(tx *store.Tx) error {
+			for event, err := range tx.EventsAbout(strings.ToLower(name), math.MaxUint64) {
+				name = event.GetLock()
+				return err
+			}
+			return nil
+		})
+	}
+	if lock, _ := k.Find(name); lock.GetEnd() != nil {
+		return lock
+	}
+	return nil
+}
+
+// goneLocks returns, for each state, the latest lock that ref named before it went.
+func (k *Monitor) goneLocks(ref lockref.Ref) (gone []*pb.Lock) {
+	if lock := k.goneLock(ref); lock != nil {
+		return []*pb.Lock{lock}
+	}
+	latest := map[string]string{}
+	for _, s := range k.allStates() {
+		s.look(func(l *lockstate.Tracker) {
+			for _, past := range l.Past() {
+				if ref.Fits(lockref.Names{ID: past.ID, State: s.address}) {
+					latest[s.address] = past.Name
+				}
+			}
+		})
+	}
+	for _, address := range slices.Sorted(maps.Keys(latest))[:min(len(latest), maxMentioned)] {
+		if lock := k.goneLock(lockref.Ref(latest[address])); lock != nil {
+			gone = append(gone, lock)
+		}
+	}
+	return gone
+}

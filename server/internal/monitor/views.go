@@ -1,0 +1,124 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tfwho/tfwho/internal/fault"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/store"
+)
+
+// Held returns every held lock by state, each with its owner's actions.
+func (k *Monitor) Held() []*pb.Lock { return showAll(k.sortedHeld(), nil) }
+
+// Unhealthy is Held without the locks whose runs are at work and that nobody asks
+// to release. Those are nearly all, and nobody is ever pinged about them.
+func (k *Monitor) Unhealthy() []*pb.Lock {
+	return showAll(slices.DeleteFunc(k.sortedHeld(), func(held *heldLock) bool { return held.Healthy }), nil)
+}
+
+// Locked reports whether a state is known to have a lock.
+func (k *Monitor) Locked(address string) (locked bool) {
+	k.mu.Lock()
+	s := k.states[address]
+	k.mu.Unlock()
+	if s != nil {
+		s.look(func(l *lockstate.Tracker) { locked = len(l.Held()) > 0 })
+	}
+	return locked
+}
+
+// Find returns a lock, held or gone, with its owner's actions.
+func (k *Monitor) Find(name string) (*pb.Lock, error) { return k.find(name, nil) }
+
+// Get is Find with the viewer's actions.
+func (k *Monitor) Get(viewer auth.Person, name string) (*pb.Lock, error) {
+	return k.find(name, &viewer)
+}
+
+func (k *Monitor) find(name string, viewer *auth.Person) (lock *pb.Lock, err error) {
+	if held, found := k.heldNamed(name); found {
+		if locks := showAll([]*heldLock{held}, viewer); len(locks) == 1 {
+			return locks[0], nil
+		}
+	}
+	found := false
+	err = k.store.View(func(tx *store.Tx) (err error) {
+		lock, found, err = endedTable.Get(tx, name)
+		return err
+	})
+	if err != nil || found {
+		return lock, fault.Store(err)
+	}
+	if lock = k.endedButUnsaved(name); lock != nil {
+		return lock, nil
+	}
+	return nil, fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND, "no lock is named %s\n\nSee the ones that are held with: tfwho locks", name)
+}
+
+// endedButUnsaved finds a lock that went while the store could not be written.
+func (k *Monitor) endedButUnsaved(name string) (lock *pb.Lock) {
+	for _, s := range k.awakeStates() {
+		s.look(func(l *lockstate.Tracker) {
+			if i := slices.IndexFunc(l.Unsaved().Ended, func(ended *pb.Lock) bool { return ended.GetName() == name }); i >= 0 {
+				lock = l.Unsaved().Ended[i]
+			}
+		})
+	}
+	return lock
+}
+
+func showAll(held []*heldLock, viewer *auth.Person) (locks []*pb.Lock) {
+	for _, h := range held {
+		h.state.look(func(l *lockstate.Tracker) {
+			if lock := h.state.show(l, h.Name, viewer); lock != nil {
+				locks = append(locks, lock)
+			}
+		})
+	}
+	return locks
+}
+
+// show returns a held lock with what viewer, or without one its owner, may do about it.
+func (s *state) show(l *lockstate.Tracker, name string, viewer *auth.Person) *pb.Lock {
+	c, found := s.caseOf(l, name, time.Now())
+	if !found {
+		return nil
+	}
+	if viewer == nil {
+		owner, _ := s.monitor.people.Person(c.Lock.GetOwner())
+		viewer = &owner
+	}
+	c.Lock.Actions, c.Lock.Answerers = c.Actions(*viewer), c.Answerers()
+	c.Lock.NextStep = c.NextStep(*viewer)
+	return c.Lock
+}
+
+// caseOf gathers what package release needs. Where a lock has parts in two
+// sources, the stricter rules count.
+func (s *state) caseOf(l *lockstate.Tracker, name string, now time.Time) (release.Case, bool) {
+	standing, found := l.View(name, now)
+	if !found {
+		return release.Case{}, false
+	}
+	rules := release.Rules{Approvals: release.Solo, AutoRelease: true}
+	for _, w := range s.watchers {
+		if !slices.Contains(standing.Slots, w.slot) {
+			continue
+		}
+		standing.Lock.Stale = standing.Lock.Stale || w.stale()
+		approvals := w.Rules.Approvals
+		if approvals == release.Standard && s.monitor.people.Alone() {
+			approvals = release.Solo
+		}
+		rules.Approvals = max(rules.Approvals, approvals)
+		rules.ReadOnly = rules.ReadOnly || w.Rules.ReadOnly
+		rules.AutoRelease = rules.AutoRelease && w.Rules.AutoRelease
+	}
+	requester, _ := s.monitor.people.Person(standing.Lock.GetRequest().GetPerson())
+	return release.Case{Lock: standing.Lock, Rules: rules, Requester: requester, Candidates: standing.Candidates, EngineSeen: standing.EngineSeen, Now: now}, true
+}
