@@ -17,7 +17,7 @@ import (
 	"github.com/ryanuber/go-glob"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // How long a discarded machine is given to stop working once its job has ended.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
 const example = `sources:

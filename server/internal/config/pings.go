@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 )
 
 // Pings replaces some of the ping policy's times. A nil one keeps its default.

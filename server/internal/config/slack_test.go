@@ -7,7 +7,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 )
 
 func TestSlackPingsAndWebhooksAreRead(t *testing.T) {

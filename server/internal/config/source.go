@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/slacktest"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 	"github.com/tfwho/tfwho/store"
 )
 

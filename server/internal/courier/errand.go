@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/notify"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 )
 
 type verb int

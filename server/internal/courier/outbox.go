@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 	"github.com/tfwho/tfwho/store"
 )
 

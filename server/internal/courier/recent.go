@@ -6,7 +6,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/monitor"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 )
 
 // clickReason is recorded for a one-click release, where nobody typed a reason.

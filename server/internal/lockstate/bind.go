@@ -5,7 +5,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // probe is a question to a witness, asked after a read that began while its

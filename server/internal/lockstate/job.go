@@ -5,7 +5,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // JobQuestion asks about the CI job of a bound run that has fallen silent.

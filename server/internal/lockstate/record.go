@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // Record is a tracker as it is stored. Every JSON name in this file is stored format.

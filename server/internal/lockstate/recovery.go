@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // maxListedBytes bounds the resource addresses in one state's recoveries. Past

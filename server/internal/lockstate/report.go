@@ -6,7 +6,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 const maxRuns = 200

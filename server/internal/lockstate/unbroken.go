@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // A run's lock could be removed by hand and replaced by a waiter's with the same

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // This file gives a recovery to an apply that nobody saw end. While its lock is

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // An s3:// state can be locked in its bucket, in a DynamoDB table, or in both,

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // Each try is audited, so one that keeps failing must not fill the history.

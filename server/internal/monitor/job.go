@@ -5,7 +5,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // LinkJobsWith has link give the page of each run's CI job, or nothing.

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/release"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // silentJob has a run in CI fall silent in the middle of an apply.

@@ -15,7 +15,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
-	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
 const (

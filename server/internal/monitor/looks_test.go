@@ -15,8 +15,8 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
-	"github.com/tfwho/tfwho/server/internal/release"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 const abandoned = pb.Verdict_VERDICT_ABANDONED

@@ -13,7 +13,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
 func TestTheAuditRecordIsStoredBeforeTheBackendIsTouched(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
-	"github.com/tfwho/tfwho/server/internal/release"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 	"github.com/tfwho/tfwho/store"
 )
 

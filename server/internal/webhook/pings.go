@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/tfwho/tfwho/internal/rig"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/ping"
+	"github.com/tfwho/tfwho/server/internal/policy/ping"
 	"github.com/tfwho/tfwho/server/internal/storetest"
 	"github.com/tfwho/tfwho/store"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 const linger = 30 * time.Second

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 	"github.com/tfwho/tfwho/server/internal/storetest"
-	"github.com/tfwho/tfwho/server/internal/verdict"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/verdict"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // Approvals says who must agree to release a lock that is not proven dead.
