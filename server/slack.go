@@ -10,8 +10,8 @@ import (
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/courier"
-	"github.com/tfwho/tfwho/server/internal/desk"
+	"github.com/tfwho/tfwho/server/internal/slack/actions"
+	"github.com/tfwho/tfwho/server/internal/slack/messages"
 )
 
 var errNoTransport = errors.New("neither SLACK_APP_TOKEN (Socket Mode) nor SLACK_SIGNING_SECRET (HTTP mode) is set, so buttons and commands do nothing")
@@ -31,17 +31,17 @@ func (d *daemon) addSlack() error {
 		d.log.Warn("slack.channel is not set, so requests and unowned locks reach Slack only for states with a channel of their own")
 	}
 	slack := notify.NewSlack(settings)
-	sender, err := courier.New(courier.Parts{
+	sender, err := messages.New(messages.Parts{
 		Slack: slack, Locks: d.monitor, People: d.people, Store: d.store, Times: d.config.Pings.Times(), ChannelOf: d.channelOf, Log: d.log,
 	})
 	if err != nil {
 		return err
 	}
-	groups := &desk.Groups{Slack: slack, Log: d.log}
+	groups := &actions.Groups{Slack: slack, Log: d.log}
 	for _, group := range d.config.Slack.Approvers {
-		groups.Groups = append(groups.Groups, desk.Group{ID: string(group.Group), States: group.States})
+		groups.Groups = append(groups.Groups, actions.Group{ID: string(group.Group), States: group.States})
 	}
-	answers := desk.Desk{Monitor: d.monitor, People: d.people, Library: d.library, Groups: groups, Log: d.log}
+	answers := actions.Handler{Monitor: d.monitor, People: d.people, Library: d.library, Groups: groups, Log: d.log}
 	receiver := slack.Receiver(answers.Handlers())
 	d.routes.Handle("/slack/", receiver)
 	d.outboxes["slack"] = sender.Due

@@ -1,4 +1,4 @@
-package courier
+package messages
 
 import (
 	"context"
@@ -30,7 +30,7 @@ const (
 	channel  = slacktest.Channel
 )
 
-// world is a courier on a fake clock, with locks that a test sets by hand.
+// world is a syncer on a fake clock, with locks that a test sets by hand.
 type world struct {
 	*slacktest.Slack
 	t      *testing.T
@@ -64,7 +64,7 @@ func inWorld(t *testing.T, test func(*testing.T, *world)) {
 func (w *world) restart() {
 	w.stop()
 	log := slog.New(slog.DiscardHandler)
-	courier, err := New(Parts{
+	syncer, err := New(Parts{
 		Slack: notify.NewSlack(notify.SlackSettings{APIURL: w.APIURL(), BotToken: slacktest.BotToken, Transport: w.Slack, Log: log}),
 		Locks: w, People: w.people, Store: w.db, Times: ping.Defaults(), Log: log,
 		ChannelOf: func(*pb.Lock) string { return channel },
@@ -72,7 +72,7 @@ func (w *world) restart() {
 	rig.Must(w.t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { courier.Run(ctx) })
+	running.Go(func() { syncer.Run(ctx) })
 	w.stop = func() {
 		cancel()
 		running.Wait()

@@ -1,4 +1,4 @@
-// Package courier keeps Slack's messages in step with the locks.
+// Package messages keeps Slack's messages in step with the locks.
 //
 // It queues nothing. Each round asks package ping what should be there, compares
 // that with the stored record of what was sent, and makes the most pressing
@@ -6,7 +6,7 @@
 // verdict or release ever waits for Slack. A message is recorded after it is
 // sent: a crash in between repeats it, which is harmless since a button works
 // only once.
-package courier
+package messages
 
 import (
 	"context"
@@ -33,7 +33,7 @@ const tick = time.Second
 // Every other edit is bounded by the locks that are held.
 const maxLastEdits = 500
 
-// Locks is where the courier learns of locks.
+// Locks is where the syncer learns of locks.
 type Locks interface {
 	// Unhealthy returns every held lock that a ping could be due for, with its owner's actions.
 	Unhealthy() []*pb.Lock
@@ -47,7 +47,7 @@ type Locks interface {
 	Changed() <-chan struct{}
 }
 
-// Parts are what a courier works with.
+// Parts are what a syncer works with.
 type Parts struct {
 	Slack  *notify.Slack
 	Locks  Locks
@@ -59,8 +59,8 @@ type Parts struct {
 	Log       *slog.Logger
 }
 
-// Courier sends and edits one daemon's messages.
-type Courier struct {
+// Syncer sends and edits one daemon's messages.
+type Syncer struct {
 	Parts
 	outbox *outbox
 	roster *roster
@@ -72,13 +72,13 @@ type Courier struct {
 }
 
 // New loads the record of what was sent.
-func New(parts Parts) (*Courier, error) {
+func New(parts Parts) (*Syncer, error) {
 	outbox, err := openOutbox(parts.Store)
-	return &Courier{Parts: parts, outbox: outbox, roster: &roster{}, pace: newPace(), behind: rate.Sometimes{Interval: time.Minute}}, err
+	return &Syncer{Parts: parts, outbox: outbox, roster: &roster{}, pace: newPace(), behind: rate.Sometimes{Interval: time.Minute}}, err
 }
 
 // Run delivers until ctx ends.
-func (c *Courier) Run(ctx context.Context) {
+func (c *Syncer) Run(ctx context.Context) {
 	var reading sync.WaitGroup
 	defer reading.Wait()
 	reading.Go(func() { c.roster.keepFresh(ctx, c.Slack, c.Log) })
@@ -99,30 +99,30 @@ func (c *Courier) Run(ctx context.Context) {
 
 // round makes the most pressing call that Slack's limits allow, if there is one.
 // It returns how long the next round can wait if no lock changes.
-func (c *Courier) round(ctx context.Context, now time.Time) time.Duration {
+func (c *Syncer) round(ctx context.Context, now time.Time) time.Duration {
 	if err := c.recent.catchUp(c.Store, c.Locks, now); err != nil {
 		c.Log.Error("cannot read the audit log for Slack", "error", err)
 	}
-	scene := c.survey(now)
-	var next *errand
+	round := c.survey(now)
+	var next *apiCall
 	var finished []ping.Message
-	var lastEdits []*errand
+	var lastEdits []*apiCall
 	due, pause := 0, tick
-	for _, wanted := range c.Times.Arrange(c.outbox.messages, scene.calls(), scene.isHeld, now) {
-		errand, done := scene.errandFor(wanted)
+	for _, wanted := range c.Times.Arrange(c.outbox.messages, round.calls(), round.isHeld, now) {
+		call, done := round.callFor(wanted)
 		if done {
 			finished = append(finished, wanted.Message)
 		}
-		if errand == nil {
+		if call == nil {
 			continue
 		}
-		if !errand.ended.IsZero() {
-			lastEdits = append(lastEdits, errand)
+		if !call.ended.IsZero() {
+			lastEdits = append(lastEdits, call)
 		}
-		wait := c.pace.wait(errand, now)
+		wait := c.pace.wait(call, now)
 		due, pause = due+1, min(pause, wait)
-		if wait == 0 && (next == nil || mostPressingFirst(errand, next) < 0) {
-			next = errand
+		if wait == 0 && (next == nil || mostPressingFirst(call, next) < 0) {
+			next = call
 		}
 	}
 	dropped := c.overflow(lastEdits)
@@ -136,7 +136,7 @@ func (c *Courier) round(ctx context.Context, now time.Time) time.Duration {
 
 // overflow returns the messages whose last edit there is no room for. A button
 // that is left on one is harmless, since it names a lock that has gone.
-func (c *Courier) overflow(lastEdits []*errand) (dropped []ping.Message) {
+func (c *Syncer) overflow(lastEdits []*apiCall) (dropped []ping.Message) {
 	if len(lastEdits) <= maxLastEdits {
 		return nil
 	}
@@ -149,9 +149,9 @@ func (c *Courier) overflow(lastEdits []*errand) (dropped []ping.Message) {
 }
 
 // Due counts the calls that the latest round found to be needed.
-func (c *Courier) Due() int { return int(c.due.Load()) }
+func (c *Syncer) Due() int { return int(c.due.Load()) }
 
-func (c *Courier) logUnrecorded(err error) {
+func (c *Syncer) logUnrecorded(err error) {
 	if err != nil {
 		c.Log.Error("cannot record a Slack message, so it may be repeated after a restart", "error", err)
 	}

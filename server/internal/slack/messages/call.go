@@ -1,4 +1,4 @@
-package courier
+package messages
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ const (
 	remind
 )
 
-// rank orders errands, most pressing first.
+// rank orders calls, most pressing first.
 type rank int
 
 const (
@@ -36,8 +36,8 @@ const (
 	epilogue
 )
 
-// errand is one call to Slack.
-type errand struct {
+// apiCall is one call to Slack.
+type apiCall struct {
 	verb    verb
 	rank    rank
 	message ping.Message
@@ -48,15 +48,15 @@ type errand struct {
 
 // mostPressingFirst puts the latest to end first within a rank, since whoever
 // released that lock is still looking at its message.
-func mostPressingFirst(a, b *errand) int {
+func mostPressingFirst(a, b *apiCall) int {
 	return cmp.Or(cmp.Compare(a.rank, b.rank), b.ended.Compare(a.ended))
 }
 
-// errandFor returns what a message needs now, or that it can be forgotten.
-func (s *scene) errandFor(wanted ping.Wanted) (next *errand, done bool) {
+// callFor returns what a message needs now, or that it can be forgotten.
+func (s *round) callFor(wanted ping.Wanted) (next *call, done bool) {
 	message, notice := wanted.Message, s.notice(wanted.Message)
 	finished := message.Timestamp != "" && s.Times.Finished(message, s.isHeld, s.now)
-	e := &errand{message: message, notice: notice}
+	e := &apiCall{message: message, notice: notice}
 	switch {
 	case finished && message.IsNews(), message.Frozen, len(notice.Cards) == 0:
 		return nil, finished
@@ -129,7 +129,7 @@ func lastEnd(notice notify.Notice) (last time.Time) {
 // freeze a message about many locks.
 func inTransition(card notify.Card) bool { return card.Lock.GetAwaitingRead() && !card.Lock.GetStale() }
 
-func (c *Courier) carryOut(ctx context.Context, e *errand) {
+func (c *Syncer) carryOut(ctx context.Context, e *apiCall) {
 	// A call that has begun is finished and recorded, or a restart would repeat it.
 	ctx = context.WithoutCancel(ctx)
 	message, at := e.message, notify.Posted{Channel: e.message.Channel, Timestamp: e.message.Timestamp}

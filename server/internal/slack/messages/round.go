@@ -1,4 +1,4 @@
-package courier
+package messages
 
 import (
 	"slices"
@@ -8,7 +8,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/policy/ping"
-	"github.com/tfwho/tfwho/server/internal/whois"
+	"github.com/tfwho/tfwho/server/internal/slack/lookup"
 )
 
 // A message's buttons are the same for all who see it, and each click is
@@ -21,26 +21,26 @@ var (
 // identity is all that the holder of a lock depends on, outside CI.
 type identity struct{ who, owner string }
 
-// scene is how everything stands in one round.
-type scene struct {
-	*Courier
+// round is how everything stands in one round.
+type round struct {
+	*Syncer
 	now time.Time
 	// notable are the held locks that are unhealthy or claimed.
 	notable []*pb.Lock
 	// locks has those by name, and what was found for each other name.
 	locks     map[string]*pb.Lock
 	people    []auth.Person
-	directory whois.Roster
+	directory lookup.Roster
 	searching bool
-	holders   map[identity]whois.Holder
+	holders   map[identity]lookup.Holder
 	claims    map[string][]*pb.Claim
 	denials   map[string]*pb.Event
 }
 
-func (c *Courier) survey(now time.Time) *scene {
-	s := &scene{
-		Courier: c, now: now, notable: c.Locks.Unhealthy(), people: c.People.People(),
-		locks: map[string]*pb.Lock{}, holders: map[identity]whois.Holder{}, claims: map[string][]*pb.Claim{}, denials: map[string]*pb.Event{},
+func (c *Syncer) survey(now time.Time) *round {
+	s := &round{
+		Syncer: c, now: now, notable: c.Locks.Unhealthy(), people: c.People.People(),
+		locks: map[string]*pb.Lock{}, holders: map[identity]lookup.Holder{}, claims: map[string][]*pb.Claim{}, denials: map[string]*pb.Event{},
 	}
 	s.directory, s.searching = c.roster.current()
 	for _, lock := range s.notable {
@@ -60,13 +60,13 @@ func (c *Courier) survey(now time.Time) *scene {
 	return s
 }
 
-func (s *scene) isHeld(name string) bool {
+func (s *round) isHeld(name string) bool {
 	lock, found := s.lock(name)
 	return found && lock.GetEnd() == nil
 }
 
 // lock gives one answer about a lock for the whole round.
-func (s *scene) lock(name string) (*pb.Lock, bool) {
+func (s *round) lock(name string) (*pb.Lock, bool) {
 	lock, seen := s.locks[name]
 	if !seen {
 		lock, _ = s.Locks.Find(name)
@@ -75,12 +75,12 @@ func (s *scene) lock(name string) (*pb.Lock, bool) {
 	return lock, lock != nil
 }
 
-func (s *scene) actions(reader auth.Person, lock *pb.Lock) []pb.Action {
+func (s *round) actions(reader auth.Person, lock *pb.Lock) []pb.Action {
 	seen, _ := s.Locks.Get(reader, lock.GetName())
 	return seen.GetActions()
 }
 
-func (s *scene) holder(lock *pb.Lock) whois.Holder {
+func (s *round) holder(lock *pb.Lock) lookup.Holder {
 	if lock.GetRun().GetInfo().GetCiJob() != nil {
 		// Jobs that different people started share a Who.
 		return s.directory.Find(lock, s.people)
@@ -94,12 +94,12 @@ func (s *scene) holder(lock *pb.Lock) whois.Holder {
 	return holder
 }
 
-func (s *scene) userOf(name string) string {
+func (s *round) userOf(name string) string {
 	person, _ := s.People.Person(name)
 	return s.directory.UserOf(person)
 }
 
-func (s *scene) calls() []ping.Call {
+func (s *round) calls() []ping.Call {
 	told := map[string]time.Time{}
 	for _, message := range s.outbox.messages {
 		for _, item := range message.Items {
@@ -131,7 +131,7 @@ func (s *scene) calls() []ping.Call {
 	return calls
 }
 
-func (s *scene) notice(message ping.Message) notify.Notice {
+func (s *round) notice(message ping.Message) notify.Notice {
 	notice := notify.Notice{Topic: message.Topic}
 	for _, item := range message.Items {
 		if lock, found := s.lock(item.Lock); found {
@@ -144,7 +144,7 @@ func (s *scene) notice(message ping.Message) notify.Notice {
 
 // closing returns the end of a request that a card should tell: the one that its
 // message was sent for, else the lock's latest, unless another request is open.
-func (s *scene) closing(item ping.Item, lock *pb.Lock) *pb.Event {
+func (s *round) closing(item ping.Item, lock *pb.Lock) *pb.Event {
 	if item.Event != 0 {
 		if i := slices.IndexFunc(s.recent.events, func(event *pb.Event) bool { return event.GetSequence() == item.Event }); i >= 0 {
 			return s.recent.events[i]
@@ -155,7 +155,7 @@ func (s *scene) closing(item ping.Item, lock *pb.Lock) *pb.Event {
 	return nil
 }
 
-func (s *scene) card(message ping.Message, item ping.Item, lock *pb.Lock) notify.Card {
+func (s *round) card(message ping.Message, item ping.Item, lock *pb.Lock) notify.Card {
 	card := notify.Card{Lock: lock, Denial: s.closing(item, lock)}
 	if lock.GetEnd() != nil || message.IsNews() {
 		return card

@@ -1,4 +1,4 @@
-package courier
+package messages
 
 import (
 	"maps"
@@ -46,15 +46,15 @@ func newPace() *pace {
 	}
 }
 
-func (p *pace) lane(e *errand) (method *backoff, target string, gap time.Duration) {
+func (p *pace) lane(e *apiCall) (method *backoff, target string, gap time.Duration) {
 	if e.verb == edit {
 		return &p.editing, keyOf(e.message), editGap
 	}
 	return &p.posting, e.message.To, postGap
 }
 
-// wait returns how long until an errand is worth trying, or zero if it is now.
-func (p *pace) wait(e *errand, now time.Time) time.Duration {
+// wait returns how long until a call is worth trying, or zero if it is now.
+func (p *pace) wait(e *apiCall, now time.Time) time.Duration {
 	if e.verb == edit && p.edits.TokensAt(now) < 1 {
 		return tick
 	}
@@ -64,7 +64,7 @@ func (p *pace) wait(e *errand, now time.Time) time.Duration {
 
 func (p *pace) refuses(place string, now time.Time) bool { return now.Before(p.refused[place]) }
 
-func (p *pace) record(e *errand, failure *notify.DeliveryError, now time.Time) {
+func (p *pace) record(e *apiCall, failure *notify.DeliveryError, now time.Time) {
 	over := func(_ string, until time.Time) bool { return now.After(until) }
 	maps.DeleteFunc(p.resting, over)
 	maps.DeleteFunc(p.refused, over)

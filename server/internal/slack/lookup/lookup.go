@@ -1,6 +1,6 @@
-// Package whois finds the Slack user behind a lock's Who. It is pure. What it
+// Package lookup finds the Slack user behind a lock's Who. It is pure. What it
 // finds says whom to ping and nothing more: rights come from package auth.
-package whois
+package lookup
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package courier
+package messages
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/notify"
-	"github.com/tfwho/tfwho/server/internal/whois"
+	"github.com/tfwho/tfwho/server/internal/slack/lookup"
 )
 
 const (
@@ -19,14 +19,14 @@ const (
 
 // roster is Slack's directory as it was last read. It is read in the
 // background, since that can take minutes.
-type roster struct{ latest atomic.Pointer[whois.Roster] }
+type roster struct{ latest atomic.Pointer[lookup.Roster] }
 
 // current also reports whether the first attempt to read it is still under way.
-func (r *roster) current() (_ whois.Roster, searching bool) {
+func (r *roster) current() (_ lookup.Roster, searching bool) {
 	if latest := r.latest.Load(); latest != nil {
 		return *latest, false
 	}
-	return whois.Roster{}, true
+	return lookup.Roster{}, true
 }
 
 func (r *roster) keepFresh(ctx context.Context, slack *notify.Slack, log *slog.Logger) {
@@ -40,10 +40,10 @@ func (r *roster) keepFresh(ctx context.Context, slack *notify.Slack, log *slog.L
 			return
 		case err != nil:
 			log.Warn("cannot read Slack's directory, so people without a Slack ID may not be found; see `tfwhod slack check`", "error", err)
-			r.latest.CompareAndSwap(nil, &whois.Roster{})
+			r.latest.CompareAndSwap(nil, &lookup.Roster{})
 			pause, retry = retry, min(2*retry, rosterLife)
 		default:
-			r.latest.Store(new(whois.NewRoster(accounts)))
+			r.latest.Store(new(lookup.NewRoster(accounts)))
 			retry = rosterRetry
 		}
 		select {

@@ -1,6 +1,6 @@
-// Package desk answers clicks and commands from Slack. It only works out which
+// Package actions answers clicks and commands from Slack. It only works out which
 // person is there; what they may do is decided where it is for every other way in.
-package desk
+package actions
 
 import (
 	"cmp"
@@ -30,8 +30,8 @@ const maxShownRef = 300
 // searchResults is as many entries as one message has room for.
 const searchResults = 3
 
-// Desk is what it takes to answer.
-type Desk struct {
+// Handler is what it takes to answer.
+type Handler struct {
 	Monitor *monitor.Monitor
 	People  *auth.Directory
 	Library *library.Library
@@ -40,14 +40,14 @@ type Desk struct {
 }
 
 // Handlers returns its answer to each thing that can come from Slack.
-func (d *Desk) Handlers() notify.Handlers {
+func (d *Handler) Handlers() notify.Handlers {
 	return notify.Handlers{
 		Admit: d.admit, Locks: d.locks, Act: d.act, Claim: d.claim, AnswerClaim: d.answerClaim, Search: d.search, Diagnose: d.diagnose,
 	}
 }
 
 // caller returns the person behind an account, if they have right.
-func (d *Desk) caller(ctx context.Context, from notify.Account, right auth.Right) (auth.Caller, error) {
+func (d *Handler) caller(ctx context.Context, from notify.Account, right auth.Right) (auth.Caller, error) {
 	if err := d.insider(from); err != nil {
 		return auth.Caller{}, err
 	}
@@ -58,7 +58,7 @@ func (d *Desk) caller(ctx context.Context, from notify.Account, right auth.Right
 	return caller, caller.Need(right)
 }
 
-func (d *Desk) insider(from notify.Account) error {
+func (d *Handler) insider(from notify.Account) error {
 	if from.Member {
 		return nil
 	}
@@ -67,12 +67,12 @@ func (d *Desk) insider(from notify.Account) error {
 		"not allowed: guests, bots and members of other workspaces have no rights in tfwho\n\nAsk a full member of the team.")
 }
 
-func (d *Desk) admit(ctx context.Context, from notify.Account) error {
+func (d *Handler) admit(ctx context.Context, from notify.Account) error {
 	_, err := d.caller(ctx, from, auth.ActOnLocks)
 	return err
 }
 
-func (d *Desk) act(ctx context.Context, from notify.Account, click notify.Click) (*pb.Lock, error) {
+func (d *Handler) act(ctx context.Context, from notify.Account, click notify.Click) (*pb.Lock, error) {
 	// The monitor refuses too low a role, and records that it did.
 	caller, err := d.caller(ctx, from, auth.ReadLocks)
 	if err != nil {
@@ -106,7 +106,7 @@ func (d *Desk) act(ctx context.Context, from notify.Account, click notify.Click)
 	}
 }
 
-func (d *Desk) locks(ctx context.Context, from notify.Account, ref string) ([]notify.Card, []*pb.Source, error) {
+func (d *Handler) locks(ctx context.Context, from notify.Account, ref string) ([]notify.Card, []*pb.Source, error) {
 	caller, err := d.caller(ctx, from, auth.ReadLocks)
 	if err != nil {
 		return nil, nil, err
@@ -151,7 +151,7 @@ func noLock(ref string, list *pb.ListLocksResponse) error {
 }
 
 // claim is the one thing that a member of the workspace can do before they are a person.
-func (d *Desk) claim(_ context.Context, from notify.Account, name string) error {
+func (d *Handler) claim(_ context.Context, from notify.Account, name string) error {
 	if err := d.insider(from); err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (d *Desk) claim(_ context.Context, from notify.Account, name string) error 
 	return d.People.Claim(auth.SlackAccount{User: from.User, Email: from.Email}, lock)
 }
 
-func (d *Desk) answerClaim(ctx context.Context, from notify.Account, id string, confirm bool) error {
+func (d *Handler) answerClaim(ctx context.Context, from notify.Account, id string, confirm bool) error {
 	caller, err := d.caller(ctx, from, auth.Administer)
 	if err == nil {
 		_, err = d.People.AnswerClaim(caller, id, confirm)
@@ -170,14 +170,14 @@ func (d *Desk) answerClaim(ctx context.Context, from notify.Account, id string, 
 	return err
 }
 
-func (d *Desk) search(ctx context.Context, from notify.Account, words string) ([]*pb.Entry, error) {
+func (d *Handler) search(ctx context.Context, from notify.Account, words string) ([]*pb.Entry, error) {
 	if _, err := d.caller(ctx, from, auth.ReadRunbook); err != nil {
 		return nil, err
 	}
 	return d.Library.Search(ctx, words, searchResults)
 }
 
-func (d *Desk) diagnose(ctx context.Context, from notify.Account, output string) ([]*pb.Match, error) {
+func (d *Handler) diagnose(ctx context.Context, from notify.Account, output string) ([]*pb.Match, error) {
 	caller, err := d.caller(ctx, from, auth.ReadRunbook)
 	if err != nil {
 		return nil, err
