@@ -12,10 +12,10 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/ci"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/metrics"
 	"github.com/tfwho/tfwho/server/internal/oidc"
 	"github.com/tfwho/tfwho/server/internal/retention"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/server/internal/web"
 	"github.com/tfwho/tfwho/server/internal/webhook"
 )
@@ -57,14 +57,14 @@ func (d *daemon) addPeople() error {
 }
 
 func (d *daemon) addRunbook() (err error) {
-	if d.library, err = library.Open(d.store, time.Now, d.log); err != nil {
+	if d.book, err = teamrunbook.Open(d.store, time.Now, d.log); err != nil {
 		return fmt.Errorf("cannot read the runbook: %w; restore the data folder from a backup", err)
 	}
-	d.monitor.CountHitsWith(d.library.RecordHits)
-	d.services = append(d.services, api.Runbook(d.library, d.monitor))
+	d.monitor.CountHitsWith(d.book.RecordHits)
+	d.services = append(d.services, api.Runbook(d.book, d.monitor))
 	d.workers = append(d.workers, func(ctx context.Context) error {
 		<-ctx.Done()
-		return d.library.Close()
+		return d.book.Close()
 	})
 	return nil
 }
@@ -108,7 +108,7 @@ func (d *daemon) addCI() error {
 
 func (d *daemon) addWeb() error {
 	sessions := auth.NewSessions(d.people)
-	d.services = append(d.services, api.Sessions(sessions, d.people), api.Report(d.store, d.monitor, d.library))
+	d.services = append(d.services, api.Sessions(sessions, d.people), api.Report(d.store, d.monitor, d.book))
 	d.routes.Handle("POST /sign-in", api.SignIn(sessions))
 	return web.AddRoutes(d.routes)
 }

@@ -19,11 +19,11 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/limit"
 	"github.com/tfwho/tfwho/server/internal/metrics"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/port"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -78,7 +78,7 @@ type daemon struct {
 	store   *store.Store
 	people  *auth.Directory
 	monitor *monitor.Monitor
-	library *library.Library
+	book    *teamrunbook.Book
 
 	// Each feature adds to these before the port is served.
 	services []api.Service

@@ -41,7 +41,7 @@ func (d *daemon) addSlack() error {
 	for _, group := range d.config.Slack.Approvers {
 		groups.Groups = append(groups.Groups, actions.Group{ID: string(group.Group), States: group.States})
 	}
-	answers := actions.Handler{Monitor: d.monitor, People: d.people, Library: d.library, Groups: groups, Log: d.log}
+	answers := actions.Handler{Monitor: d.monitor, People: d.people, Book: d.book, Groups: groups, Log: d.log}
 	receiver := slack.Receiver(answers.Handlers())
 	d.routes.Handle("/slack/", receiver)
 	d.outboxes["slack"] = sender.Due

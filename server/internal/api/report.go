@@ -10,17 +10,17 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/report"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/store"
 )
 
 const reportedEntries = 10
 
 // Report returns the report service.
-func Report(db *store.Store, monitor *monitor.Monitor, entries *library.Library) Service {
-	service := reportService{store: db, monitor: monitor, library: entries, turn: make(chan struct{}, 1)}
+func Report(db *store.Store, monitor *monitor.Monitor, entries *teamrunbook.Book) Service {
+	service := reportService{store: db, monitor: monitor, book: entries, turn: make(chan struct{}, 1)}
 	return Service{
 		Register: func(server grpc.ServiceRegistrar) { pb.RegisterReportServiceServer(server, service) },
 		Routes:   pb.RegisterReportServiceHandler,
@@ -32,7 +32,7 @@ type reportService struct {
 	pb.UnimplementedReportServiceServer
 	store   *store.Store
 	monitor *monitor.Monitor
-	library *library.Library
+	book    *teamrunbook.Book
 	// turn keeps reports to one core, and the rest free for heartbeats.
 	turn chan struct{}
 }
@@ -48,7 +48,7 @@ func (s reportService) GetReport(ctx context.Context, request *pb.GetReportReque
 	if err != nil {
 		return nil, fault.Store(err)
 	}
-	mostHit, err := s.library.List(ctx, &pb.ListEntriesRequest{MostHitFirst: true, PageSize: reportedEntries})
+	mostHit, err := s.book.List(ctx, &pb.ListEntriesRequest{MostHitFirst: true, PageSize: reportedEntries})
 	for _, entry := range mostHit.GetEntries() {
 		if entry.GetHitCount() > 0 {
 			made.Entries = append(made.Entries, &pb.EntryHits{Id: entry.GetId(), Message: entry.GetMessage(), HitCount: entry.GetHitCount()})

@@ -8,15 +8,15 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 )
 
 // Runbook returns the runbook service. The monitor gives locks their verdicts.
-func Runbook(entries *library.Library, monitor *monitor.Monitor) Service {
+func Runbook(entries *teamrunbook.Book, monitor *monitor.Monitor) Service {
 	return Service{
 		Register: func(server grpc.ServiceRegistrar) {
-			pb.RegisterRunbookServiceServer(server, runbookService{library: entries, monitor: monitor})
+			pb.RegisterRunbookServiceServer(server, runbookService{book: entries, monitor: monitor})
 		},
 		Routes: pb.RegisterRunbookServiceHandler,
 		Rights: map[string]auth.Right{
@@ -38,57 +38,57 @@ func Runbook(entries *library.Library, monitor *monitor.Monitor) Service {
 
 type runbookService struct {
 	pb.UnimplementedRunbookServiceServer
-	library *library.Library
+	book    *teamrunbook.Book
 	monitor *monitor.Monitor
 }
 
-func editorOf(ctx context.Context) library.Editor {
+func editorOf(ctx context.Context) teamrunbook.Editor {
 	caller := auth.From(ctx)
-	return library.Editor{Person: caller.Name, Via: caller.Via}
+	return teamrunbook.Editor{Person: caller.Name, Via: caller.Via}
 }
 
 func (s runbookService) Diagnose(ctx context.Context, request *pb.DiagnoseRequest) (*pb.DiagnoseResponse, error) {
-	matches, err := s.library.Diagnose(request, s.monitor.Lookup(ctx, auth.From(ctx).Person))
+	matches, err := s.book.Diagnose(request, s.monitor.Lookup(ctx, auth.From(ctx).Person))
 	return &pb.DiagnoseResponse{Matches: matches}, err
 }
 
 func (s runbookService) ListEntries(ctx context.Context, request *pb.ListEntriesRequest) (*pb.ListEntriesResponse, error) {
-	return s.library.List(ctx, request)
+	return s.book.List(ctx, request)
 }
 
 func (s runbookService) GetEntry(_ context.Context, request *pb.GetEntryRequest) (*pb.Entry, error) {
-	return s.library.Get(request.GetId())
+	return s.book.Get(request.GetId())
 }
 
 func (s runbookService) CreateEntry(ctx context.Context, request *pb.CreateEntryRequest) (*pb.Entry, error) {
-	return s.library.Create(editorOf(ctx), request.GetEntry())
+	return s.book.Create(editorOf(ctx), request.GetEntry())
 }
 
 func (s runbookService) UpdateEntry(ctx context.Context, request *pb.UpdateEntryRequest) (*pb.Entry, error) {
-	return s.library.Update(editorOf(ctx), request.GetEntry(), request.GetUpdateMask().GetPaths())
+	return s.book.Update(editorOf(ctx), request.GetEntry(), request.GetUpdateMask().GetPaths())
 }
 
 func (s runbookService) DeleteEntry(ctx context.Context, request *pb.DeleteEntryRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.library.Delete(editorOf(ctx), request.GetId(), request.GetEtag())
+	return &emptypb.Empty{}, s.book.Delete(editorOf(ctx), request.GetId(), request.GetEtag())
 }
 
 func (s runbookService) ListEntryRevisions(_ context.Context, request *pb.ListEntryRevisionsRequest) (*pb.ListEntryRevisionsResponse, error) {
-	return s.library.Revisions(request)
+	return s.book.Revisions(request)
 }
 
 func (s runbookService) ImportEntries(ctx context.Context, request *pb.ImportEntriesRequest) (*pb.ImportEntriesResponse, error) {
-	return s.library.Import(editorOf(ctx), request.GetMarkdown(), request.GetValidateOnly())
+	return s.book.Import(editorOf(ctx), request.GetMarkdown(), request.GetValidateOnly())
 }
 
 func (s runbookService) ExportEntries(_ context.Context, request *pb.ExportEntriesRequest) (*pb.ExportEntriesResponse, error) {
-	return &pb.ExportEntriesResponse{Markdown: s.library.Export(request.GetIncludeBuiltIn())}, nil
+	return &pb.ExportEntriesResponse{Markdown: s.book.Export(request.GetIncludeBuiltIn())}, nil
 }
 
 func (s runbookService) SyncEntries(_ context.Context, request *pb.SyncEntriesRequest) (*pb.SyncEntriesResponse, error) {
-	return s.library.Sync(request.GetVersion()), nil
+	return s.book.Sync(request.GetVersion()), nil
 }
 
 func (s runbookService) RecordHits(_ context.Context, request *pb.RecordHitsRequest) (*emptypb.Empty, error) {
-	s.library.RecordHits(request.GetIds())
+	s.book.RecordHits(request.GetIds())
 	return &emptypb.Empty{}, nil
 }

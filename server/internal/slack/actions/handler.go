@@ -16,9 +16,9 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/policy/ping"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 )
 
 // clickReason is recorded for a one-click release, where nobody typed a reason.
@@ -34,7 +34,7 @@ const searchResults = 3
 type Handler struct {
 	Monitor *monitor.Monitor
 	People  *auth.Directory
-	Library *library.Library
+	Book    *teamrunbook.Book
 	Groups  *Groups
 	Log     *slog.Logger
 }
@@ -174,7 +174,7 @@ func (d *Handler) search(ctx context.Context, from notify.Account, words string)
 	if _, err := d.caller(ctx, from, auth.ReadRunbook); err != nil {
 		return nil, err
 	}
-	return d.Library.Search(ctx, words, searchResults)
+	return d.Book.Search(ctx, words, searchResults)
 }
 
 func (d *Handler) diagnose(ctx context.Context, from notify.Account, output string) ([]*pb.Match, error) {
@@ -182,5 +182,5 @@ func (d *Handler) diagnose(ctx context.Context, from notify.Account, output stri
 	if err != nil {
 		return nil, err
 	}
-	return d.Library.Diagnose(&pb.DiagnoseRequest{Text: output}, d.Monitor.Lookup(ctx, caller.Person))
+	return d.Book.Diagnose(&pb.DiagnoseRequest{Text: output}, d.Monitor.Lookup(ctx, caller.Person))
 }

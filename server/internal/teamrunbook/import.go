@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ import (
 
 // Import adds or updates every entry of a Markdown runbook, or none. An entry
 // is the same as a kept one if it has its ID or, having no ID, its message.
-func (l *Library) Import(by Editor, markdown string, validateOnly bool) (*pb.ImportEntriesResponse, error) {
+func (l *Book) Import(by Editor, markdown string, validateOnly bool) (*pb.ImportEntriesResponse, error) {
 	document, err := runbook.ReadMarkdown(markdown)
 	if err != nil {
 		return nil, badInput("nothing was imported\n\n%v", err)

@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"crypto/sha256"
@@ -22,7 +22,7 @@ type Editor struct {
 }
 
 // Create adds a team entry.
-func (l *Library) Create(by Editor, given *pb.Entry) (*pb.Entry, error) {
+func (l *Book) Create(by Editor, given *pb.Entry) (*pb.Entry, error) {
 	entry, err := normalize(given)
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (l *Library) Create(by Editor, given *pb.Entry) (*pb.Entry, error) {
 }
 
 // Update changes the named fields of an entry, or all, if its etag is current.
-func (l *Library) Update(by Editor, given *pb.Entry, fields []string) (*pb.Entry, error) {
+func (l *Book) Update(by Editor, given *pb.Entry, fields []string) (*pb.Entry, error) {
 	l.editing.Lock()
 	defer l.editing.Unlock()
 	current := l.shelf.Load().book.Entry(given.GetId())
@@ -76,7 +76,7 @@ func (l *Library) Update(by Editor, given *pb.Entry, fields []string) (*pb.Entry
 }
 
 // Delete removes a team entry. An empty etag stands for whichever it has.
-func (l *Library) Delete(by Editor, id, etag string) error {
+func (l *Book) Delete(by Editor, id, etag string) error {
 	l.editing.Lock()
 	defer l.editing.Unlock()
 	current := l.shelf.Load().book.Entry(id)

@@ -1,4 +1,4 @@
-package library_test
+package teamrunbook_test
 
 import (
 	"fmt"
@@ -13,12 +13,12 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/library"
 	"github.com/tfwho/tfwho/server/internal/storetest"
+	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/store"
 )
 
-var ana = library.Editor{Person: "ana", Via: pb.Via_VIA_API}
+var ana = teamrunbook.Editor{Person: "ana", Via: pb.Via_VIA_API}
 
 const twoEntries = `## Error: the queue is full
 - **Which two disagreed:** code and world
@@ -29,8 +29,8 @@ const twoEntries = `## Error: the queue is full
 - **The fix:** Import it.
 `
 
-func open(t *testing.T, db *store.Store) *library.Library {
-	l, err := library.Open(db, time.Now, slog.New(slog.DiscardHandler))
+func open(t *testing.T, db *store.Store) *teamrunbook.Book {
+	l, err := teamrunbook.Open(db, time.Now, slog.New(slog.DiscardHandler))
 	rig.Must(t, err)
 	t.Cleanup(func() { l.Close() })
 	return l

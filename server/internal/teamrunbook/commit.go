@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"crypto/rand"
@@ -26,7 +26,7 @@ const (
 
 // commit stamps the changes' entries and stores them with one audit event, all
 // or none. The caller holds l.editing.
-func (l *Library) commit(by Editor, detail string, changes ...*pb.EntryRevision) error {
+func (l *Book) commit(by Editor, detail string, changes ...*pb.EntryRevision) error {
 	now := timestamppb.New(l.now())
 	before := l.shelf.Load().team
 	team := maps.Clone(before)

@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"math"
@@ -19,7 +19,7 @@ type hits struct {
 
 // RecordHits counts one hit on each entry that is named, ignoring unknown IDs.
 // A count that cannot be stored is logged, and fails nobody's diagnosis.
-func (l *Library) RecordHits(ids []string) {
+func (l *Book) RecordHits(ids []string) {
 	all := l.shelf.Load().all
 	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool {
 		_, known := slices.BinarySearchFunc(all, &pb.Entry{Id: id}, byID)
@@ -47,14 +47,14 @@ func (l *Library) RecordHits(ids []string) {
 	}
 }
 
-func (l *Library) hitsOf(id string) hits {
+func (l *Book) hitsOf(id string) hits {
 	l.hitsMu.Lock()
 	defer l.hitsMu.Unlock()
 	return l.hits[id]
 }
 
 // withHits sets the hit count of an entry that is the caller's own copy.
-func (l *Library) withHits(entry *pb.Entry) *pb.Entry {
+func (l *Book) withHits(entry *pb.Entry) *pb.Entry {
 	if h := l.hitsOf(entry.GetId()); h.Count > 0 {
 		entry.HitCount, entry.HitTime = h.Count, timestamppb.New(h.Last)
 	}

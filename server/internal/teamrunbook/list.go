@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"context"
@@ -19,13 +19,13 @@ import (
 const maxQuery = 2000
 
 // Search returns the entries that best fit some words, at most limit of them.
-func (l *Library) Search(ctx context.Context, words string, limit int32) ([]*pb.Entry, error) {
+func (l *Book) Search(ctx context.Context, words string, limit int32) ([]*pb.Entry, error) {
 	page, err := l.List(ctx, &pb.ListEntriesRequest{Query: inert.Clip(words, maxQuery), PageSize: limit})
 	return page.GetEntries(), err
 }
 
 // List returns a page of entries, or of a search's results.
-func (l *Library) List(ctx context.Context, request *pb.ListEntriesRequest) (*pb.ListEntriesResponse, error) {
+func (l *Book) List(ctx context.Context, request *pb.ListEntriesRequest) (*pb.ListEntriesResponse, error) {
 	page, err := paging.Of(request)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func passes(entry *pb.Entry, query search.Query) bool {
 		(query.Tag == "" || slices.Contains(entry.GetTags(), query.Tag))
 }
 
-func (l *Library) search(ctx context.Context, query search.Query, page paging.Page) (*pb.ListEntriesResponse, error) {
+func (l *Book) search(ctx context.Context, query search.Query, page paging.Page) (*pb.ListEntriesResponse, error) {
 	if page.After != "" {
 		skip, err := strconv.ParseUint(page.After, 10, 31)
 		if err != nil {
@@ -89,7 +89,7 @@ func (l *Library) search(ctx context.Context, query search.Query, page paging.Pa
 }
 
 // Revisions returns a page of an entry's revisions, newest first.
-func (l *Library) Revisions(request *pb.ListEntryRevisionsRequest) (*pb.ListEntryRevisionsResponse, error) {
+func (l *Book) Revisions(request *pb.ListEntryRevisionsRequest) (*pb.ListEntryRevisionsResponse, error) {
 	page, err := paging.Of(request)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,7 @@
-// Package library keeps the team's runbook: its entries, their revisions and
+// Package teamrunbook keeps the team's runbook: its entries, their revisions and
 // how often each has matched. It answers from memory, and writes through to the
 // store. Callers check rights.
-package library
+package teamrunbook
 
 import (
 	"cmp"
@@ -29,8 +29,8 @@ var (
 	hitTable      = store.JSONTable[hits]("runbook_hits")
 )
 
-// Library is safe for concurrent use.
-type Library struct {
+// Book is safe for concurrent use.
+type Book struct {
 	store *store.Store
 	now   func() time.Time
 	log   *slog.Logger
@@ -54,8 +54,8 @@ type shelf struct {
 }
 
 // Open reads the runbook from the store.
-func Open(db *store.Store, now func() time.Time, log *slog.Logger) (*Library, error) {
-	l := &Library{store: db, now: now, log: log}
+func Open(db *store.Store, now func() time.Time, log *slog.Logger) (*Book, error) {
+	l := &Book{store: db, now: now, log: log}
 	return l, db.View(func(tx *store.Tx) error {
 		team, err := entryTable.All(tx)
 		if err != nil {
@@ -68,9 +68,9 @@ func Open(db *store.Store, now func() time.Time, log *slog.Logger) (*Library, er
 }
 
 // Close frees the search index.
-func (l *Library) Close() error { return l.index.Close() }
+func (l *Book) Close() error { return l.index.Close() }
 
-func (l *Library) shelve(team map[string]*pb.Entry) {
+func (l *Book) shelve(team map[string]*pb.Entry) {
 	s := &shelf{team: team, teamSorted: slices.SortedFunc(maps.Values(team), byID)}
 	s.book = runbook.New(s.teamSorted)
 	s.all = s.book.Entries()
@@ -86,7 +86,7 @@ func (l *Library) shelve(team map[string]*pb.Entry) {
 func byID(a, b *pb.Entry) int { return cmp.Compare(a.GetId(), b.GetId()) }
 
 // Get returns an entry.
-func (l *Library) Get(id string) (*pb.Entry, error) {
+func (l *Book) Get(id string) (*pb.Entry, error) {
 	entry := l.shelf.Load().book.Entry(id)
 	if entry == nil {
 		return nil, notFound(id)
@@ -95,7 +95,7 @@ func (l *Library) Get(id string) (*pb.Entry, error) {
 }
 
 // Sync returns the team's entries, unless the caller has this version of them.
-func (l *Library) Sync(have string) *pb.SyncEntriesResponse {
+func (l *Book) Sync(have string) *pb.SyncEntriesResponse {
 	s := l.shelf.Load()
 	if have == s.version {
 		return &pb.SyncEntriesResponse{Version: s.version}
@@ -104,7 +104,7 @@ func (l *Library) Sync(have string) *pb.SyncEntriesResponse {
 }
 
 // Export returns the team's entries as Markdown, or all entries.
-func (l *Library) Export(withBuiltIn bool) string {
+func (l *Book) Export(withBuiltIn bool) string {
 	s := l.shelf.Load()
 	entries := s.teamSorted
 	if withBuiltIn {
@@ -118,7 +118,7 @@ type Lookup func(ref string) *pb.ListLocksResponse
 
 // Diagnose returns the entries that fit some output, and counts a hit on each.
 // A lock that lookup knows stands in for the output's account of it.
-func (l *Library) Diagnose(request *pb.DiagnoseRequest, lookup Lookup) ([]*pb.Match, error) {
+func (l *Book) Diagnose(request *pb.DiagnoseRequest, lookup Lookup) ([]*pb.Match, error) {
 	matches, err := l.shelf.Load().book.Diagnose(request.GetText())
 	if err != nil {
 		return nil, badInput("%v", err)
@@ -137,7 +137,7 @@ func (l *Library) Diagnose(request *pb.DiagnoseRequest, lookup Lookup) ([]*pb.Ma
 	return matches, nil
 }
 
-func (l *Library) copyWithHits(shared *pb.Entry) *pb.Entry { return l.withHits(proto.CloneOf(shared)) }
+func (l *Book) copyWithHits(shared *pb.Entry) *pb.Entry { return l.withHits(proto.CloneOf(shared)) }
 
 func notFound(id string) error {
 	return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND, "the runbook has no entry %q\n\nFind its ID with: tfwho runbook search WORDS", id)

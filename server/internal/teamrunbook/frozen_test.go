@@ -1,4 +1,4 @@
-package library
+package teamrunbook
 
 import (
 	"testing"
