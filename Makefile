@@ -43,7 +43,7 @@ soak:
 # One package at a time, so that no benchmark is another's load. Each sets its own number of samples.
 BENCH ?= .
 bench: tools
-	go test -p 1 -timeout 1h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e/bench ./client/internal/look ./runbook/... ./server/internal/api ./server/internal/report
+	go test -p 1 -timeout 1h -run '^$$' -bench '$(BENCH)' -benchtime 1x ./e2e/bench ./client/internal/look ./runbook/... ./server/internal/api ./server/internal/history/report
 
 # go test fuzzes one target at a time, and would spend a minute shrinking each new input.
 FUZZTIME ?= 20s

@@ -19,11 +19,11 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/limit"
 	"github.com/tfwho/tfwho/server/internal/metrics"
 	"github.com/tfwho/tfwho/server/internal/monitor"
-	"github.com/tfwho/tfwho/server/internal/port"
 	"github.com/tfwho/tfwho/server/internal/teamrunbook"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
+	"github.com/tfwho/tfwho/server/internal/transport/port"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/limit"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
 // Service is one gRPC service, with what it takes to serve it.

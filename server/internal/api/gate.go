@@ -14,8 +14,8 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/limit"
-	"github.com/tfwho/tfwho/server/internal/port"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
+	"github.com/tfwho/tfwho/server/internal/transport/port"
 )
 
 // gate stands before every call.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/paging"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/report"
+	"github.com/tfwho/tfwho/server/internal/history/report"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/port"
+	"github.com/tfwho/tfwho/server/internal/transport/port"
 )
 
 // Identify tells the port and the limits behind it whether an HTTP request has a

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/oidc"
+	"github.com/tfwho/tfwho/server/internal/auth/oidc"
 )
 
 // maxSignInSize bounds the only bodies that are read from a caller with no token.

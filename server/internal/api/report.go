@@ -10,8 +10,8 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/history/report"
 	"github.com/tfwho/tfwho/server/internal/monitor"
-	"github.com/tfwho/tfwho/server/internal/report"
 	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/store"
 )

@@ -22,7 +22,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
-	"github.com/tfwho/tfwho/server/internal/port"
+	"github.com/tfwho/tfwho/server/internal/transport/port"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/limit"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
 type hangUpKey struct{}

@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/paging"
 )
 
 const maxUnwatchedLocks = 100

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/paging"
 )
 
 // Runs returns a page of the runs that have not ended.

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwho/tfwho/internal/inert"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook/search"
-	"github.com/tfwho/tfwho/server/internal/paging"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/store"
 )
 
