@@ -13,7 +13,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/screen"
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook"
 )
@@ -66,7 +66,7 @@ func (s *session) diagnose(ctx context.Context, output string) ([]*pb.Match, err
 		hits.Ids = append(hits.Ids, match.GetEntry().GetId())
 	}
 	_, _ = s.runbook().RecordHits(ctx, hits)
-	root, _ := target.RootHere(".", os.Environ()) // Most folders are no root.
+	root, _ := tfcommand.RootHere(".", os.Environ()) // Most folders are no root.
 	runbook.AddVerdicts(matches, root.GetState(), func(ref string) *pb.ListLocksResponse {
 		list, err := s.listLocks(ctx, naming{ref: ref, root: root})
 		if err != nil {

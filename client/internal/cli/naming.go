@@ -12,7 +12,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/look"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -40,7 +40,7 @@ func nameOf(text string) (naming, error) {
 	if info, err := os.Stat(text); err == nil && info.IsDir() {
 		first, _, _ := strings.Cut(filepath.ToSlash(text), "/")
 		onlyAPath := first == "." || first == ".." || filepath.IsAbs(text)
-		switch root, err := target.RootHere(text, os.Environ()); {
+		switch root, err := tfcommand.RootHere(text, os.Environ()); {
 		case err == nil && onlyAPath:
 			return naming{ref: root.GetState(), root: root, stores: root.GetStores()}, nil
 		case err == nil:
@@ -49,7 +49,7 @@ func nameOf(text string) (naming, error) {
 			return naming{}, fmt.Errorf("cannot tell which state this directory uses: %w\n\nName the lock instead. See: tfwho locks", err)
 		}
 	}
-	root, _ := target.RootHere(".", os.Environ()) // Most folders are no root.
+	root, _ := tfcommand.RootHere(".", os.Environ()) // Most folders are no root.
 	return naming{ref: text, root: root}, nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -107,7 +107,7 @@ func (v *visit) checkWho(context.Context) Check {
 }
 
 func (v *visit) checkState(ctx context.Context) Check {
-	root, err := target.RootHere(".", os.Environ())
+	root, err := tfcommand.RootHere(".", os.Environ())
 	if err != nil {
 		return found(skipped, "%v", err).fix("Run this in a Terraform folder, after terraform init.")
 	}
@@ -139,7 +139,7 @@ func (v *visit) checkState(ctx context.Context) Check {
 				fix("Have its operator check that source's address and credentials.")
 		}
 	}
-	if here, err := target.StateHere(".", os.Environ()); err == nil && len(here.Locks) == 0 {
+	if here, err := tfcommand.StateHere(".", os.Environ()); err == nil && len(here.Locks) == 0 {
 		return found(warned, "%s is watched, but runs here take no lock, so two can write it at once", state).
 			fix("Turn locking on in the backend block (use_lockfile on s3, lock_address on http), and keep -lock=false out of TF_CLI_ARGS.")
 	}

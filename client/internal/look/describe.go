@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -34,7 +34,7 @@ func (s suspect) describe(ctx context.Context) *pb.EngineProcess {
 	words, _ := s.CmdlineSliceWithContext(ctx)
 	environ, environErr := s.EnvironWithContext(ctx)
 	args, understood := s.arguments(words)
-	command := target.ParseRunning(dir, args, environ)
+	command := tfcommand.ParseRunning(dir, args, environ)
 	// A program that is known only by its provider may have commands of its own.
 	if understood && command.Known() && s.clue != orphanedProvider && (s.clue != byProvider || command.CanLock()) {
 		described.CommandKnown, described.Operation = true, command.HeldOperation()
@@ -68,7 +68,7 @@ func (s suspect) arguments(words []string) (args []string, understood bool) {
 
 // stateSince returns the state of a command that read its folder at started, if
 // the folder still says what it did then.
-func stateSince(command target.Command, started time.Time) (state target.State, known bool) {
+func stateSince(command tfcommand.Command, started time.Time) (state tfcommand.State, known bool) {
 	state, err := command.State()
 	// Asked afterwards, so that a change in between counts too.
 	files, decisive := command.StateFiles()

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -170,7 +170,7 @@ func TestAStateIsNotKnownIfItsLockAddressIsAnothers(t *testing.T) {
 		dir := t.TempDir()
 		rig.WriteFile(t, filepath.Join(dir, ".terraform", "terraform.tfstate"),
 			`{"backend": {"type": "http", "config": {"address": "https://git.test/b", "lock_address": "https://git.test`+lock+`"}}}`)
-		if _, got := stateSince(target.Parse(dir, []string{"apply"}, nil), time.Now().Add(time.Hour)); got != known {
+		if _, got := stateSince(tfcommand.Parse(dir, []string{"apply"}, nil), time.Now().Add(time.Hour)); got != known {
 			t.Errorf("%s: known is %t", lock, got)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/screen"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook"
 )
@@ -32,7 +32,7 @@ const showPatience = 30 * time.Second
 // Watch follows one run. A nil Watch is valid, and does nothing.
 type Watch struct {
 	engine  engine.Engine
-	command target.Command
+	command tfcommand.Command
 	stderr  io.Writer
 	least   pb.Severity
 	began   time.Time
@@ -44,7 +44,7 @@ type Watch struct {
 
 // Begin is called before the engine at program is started with command. If that
 // applies a saved plan, Begin checks it before it returns.
-func Begin(program string, environ []string, command target.Command, stderr io.Writer) *Watch {
+func Begin(program string, environ []string, command tfcommand.Command, stderr io.Writer) *Watch {
 	w := &Watch{
 		engine:  engine.Engine{Program: program, Dir: command.Dir, Env: environ, Unattended: true},
 		command: command, stderr: stderr, least: leastSeverity(os.Getenv("TFWHO_CHECK")),

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 )
 
 const (
@@ -38,7 +38,7 @@ func TestTheStateThatARunWritesIsNotTakenForAnother(t *testing.T) {
 				var stderr strings.Builder
 				dir, written := t.TempDir(), time.Now().Add(state.sinceStart)
 				rig.WriteFile(t, filepath.Join(dir, "main.tf"), `resource "terraform_data" "a" { input = "orders" }`)
-				w := Begin("tofu", nil, target.Parse(dir, []string{"apply", "-auto-approve"}, nil), &stderr)
+				w := Begin("tofu", nil, tfcommand.Parse(dir, []string{"apply", "-auto-approve"}, nil), &stderr)
 				stdout := w.Attach(io.Discard, func() bool { return true })
 
 				path := filepath.Join(dir, "terraform.tfstate")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/engine"
 	"github.com/tfwho/tfwho/internal/input"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	"github.com/tfwho/tfwho/runbook"
 )
 
@@ -37,7 +37,7 @@ var (
 // Asked for a state that does not exist, most backends lock it and create it.
 type storedState struct {
 	engine  engine.Engine
-	command target.Command
+	command tfcommand.Command
 	// caughtUp is set if the engine applies its plan without a pause.
 	caughtUp func() bool
 	// printed says that the plan's summary has been seen.
@@ -50,7 +50,7 @@ type storedState struct {
 	err  error
 }
 
-func newStoredState(e engine.Engine, command target.Command) *storedState {
+func newStoredState(e engine.Engine, command tfcommand.Command) *storedState {
 	e.MaxOutput = largestState
 	return &storedState{engine: e, command: command}
 }

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	"github.com/tfwho/tfwho/runbook"
 )
 
@@ -62,7 +62,7 @@ func (s *scene) calls() string {
 }
 
 func (s *scene) attach(caughtUp func() bool, args ...string) *Watch {
-	w := Begin(filepath.Join(s.dir, "engine"), s.env, target.Parse(s.dir, args, s.env), &s.stderr)
+	w := Begin(filepath.Join(s.dir, "engine"), s.env, tfcommand.Parse(s.dir, args, s.env), &s.stderr)
 	w.Attach(io.Discard, caughtUp)
 	return w
 }
@@ -177,7 +177,7 @@ func TestAPlanWhoseOutputIsNotReadIsCheckedFromItsFile(t *testing.T) {
 	s := newScene(t, "s3", pullAll)
 	s.write("tfplan", `{"encryption_version":"v0"}`)
 	s.write("stored", `{"format_version":"1.2","resource_changes":[{"address":"t_db.x","action_reason":"delete_because_no_resource_config","change":{"actions":["delete"]}}]}`)
-	Begin(filepath.Join(s.dir, "engine"), s.env, target.Parse(s.dir, []string{"plan", "-out=tfplan"}, s.env), &s.stderr).End(0)
+	Begin(filepath.Join(s.dir, "engine"), s.env, tfcommand.Parse(s.dir, []string{"plan", "-out=tfplan"}, s.env), &s.stderr).End(0)
 	if !strings.Contains(s.stderr.String(), "t_db.x will be destroyed") {
 		t.Errorf("the check said %q", &s.stderr)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/engine"
 	"github.com/tfwho/tfwho/client/internal/journal"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -92,7 +92,7 @@ func Examine(ctx context.Context, d Death) Report {
 	var stored Stored
 	report.NotChecked = errors.New("run this in a directory that is initialised for that state, with its workspace selected")
 	at := slices.IndexFunc(dirs, func(dir string) bool {
-		state, _ := target.Parse(dir, []string{"plan"}, os.Environ()).State()
+		state, _ := tfcommand.Parse(dir, []string{"plan"}, os.Environ()).State()
 		return state.Address == run.GetInfo().GetState()
 	})
 	if len(changes) == 0 {

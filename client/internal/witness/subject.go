@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/client/internal/relay"
 	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -121,7 +121,7 @@ func (s *subject) verify(progress *phase.Tracker) bool {
 // directory, and with them which lock the engine takes.
 func (s *subject) runsAsBriefed() bool {
 	actual := s.started.Process.Invocation()
-	command := target.Parse(s.brief.Dir, actual.Args, actual.Environ)
+	command := tfcommand.Parse(s.brief.Dir, actual.Args, actual.Environ)
 	state, err := command.State()
 	return err == nil && (actual.Dir == "" || actual.Dir == command.Dir) && command.Name == s.brief.Info.GetSubcommand() &&
 		state.Address == s.brief.Info.GetState() && slices.Equal(state.Locks, s.brief.Info.GetLockKinds())

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -22,7 +22,7 @@ const maxDirectorySize = 4096
 
 // newBrief describes a command that is started in dir. The brief has no Info if
 // the state is not known, and such a run goes unreported.
-func newBrief(p program, dir string, command target.Command, wait bool) witness.Brief {
+func newBrief(p program, dir string, command tfcommand.Command, wait bool) witness.Brief {
 	applies := command.Name == "apply" || command.Name == "destroy"
 	timeout, _ := time.ParseDuration(command.Flag("lock-timeout"))
 	brief := witness.Brief{Engine: p.path, Dir: dir, Rules: phase.Rules{

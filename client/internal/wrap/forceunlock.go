@@ -16,7 +16,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -29,7 +29,7 @@ const verdictPatience = 3 * time.Second
 
 // forceUnlock shows the verdict on the lock that a force-unlock would remove,
 // and runs the command unless this person may not release that lock alone.
-func forceUnlock(command target.Command, p program) int {
+func forceUnlock(command tfcommand.Command, p program) int {
 	if command.AsksForHelp() || len(command.Operands) == 0 {
 		return p.replace()
 	}
@@ -98,7 +98,7 @@ func reportForce(request *pb.ReportForceUnlockRequest) *pb.ReportForceUnlockResp
 
 // lockToForce goes by the state and not by the ID that was typed, because
 // several backends remove whichever lock is there.
-func lockToForce(command target.Command) *pb.Lock {
+func lockToForce(command tfcommand.Command) *pb.Lock {
 	request := &pb.ListLocksRequest{Ref: command.Operands[len(command.Operands)-1]}
 	if state, err := command.State(); err == nil {
 		request.Ref, request.Stores = state.Address, state.Stores

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/internal/input"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -25,7 +25,7 @@ type intent struct {
 	folder        os.FileInfo
 	enginePath    string
 	engine        os.FileInfo
-	state         target.State
+	state         tfcommand.State
 	backend       []byte
 	// files and checkout are left out if someone will see a plan before anything changes.
 	files    map[string]digest
@@ -40,7 +40,7 @@ func readIntent(p program) intent {
 	if err != nil {
 		return intent{}
 	}
-	command := target.Parse(startDir, p.argv[1:], p.environ)
+	command := tfcommand.Parse(startDir, p.argv[1:], p.environ)
 	i := intent{startDir: startDir, dir: command.Dir, enginePath: p.path, files: map[string]digest{}}
 	i.folder, _ = os.Stat(command.Dir)
 	i.engine, _ = os.Stat(p.path)
@@ -62,7 +62,7 @@ func readIntent(p program) intent {
 
 // actsOnCodeUnseen reports whether the code decides what the command changes,
 // with nobody to look first. An answer from a pipe was given before the wait.
-func actsOnCodeUnseen(command target.Command) bool {
+func actsOnCodeUnseen(command tfcommand.Command) bool {
 	switch command.Name {
 	case "apply", "destroy":
 		return command.On("auto-approve") || !term.IsTerminal(int(os.Stdin.Fd()))
@@ -112,7 +112,7 @@ func (i intent) changeIn(now intent) string {
 
 func sameFile(a, b os.FileInfo) bool { return a == nil && b == nil || os.SameFile(a, b) }
 
-func sameState(a, b target.State) bool {
+func sameState(a, b tfcommand.State) bool {
 	return a.Address == b.Address && a.Guessed == b.Guessed && slices.Equal(a.Locks, b.Locks) &&
 		slices.EqualFunc(a.Stores, b.Stores, func(a, b *pb.Store) bool { return proto.Equal(a, b) })
 }

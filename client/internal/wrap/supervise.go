@@ -10,7 +10,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/plancheck"
 	"github.com/tfwho/tfwho/client/internal/relay"
 	"github.com/tfwho/tfwho/client/internal/witness"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 type run struct {
 	// program is the name that the engine goes by.
 	program string
-	command target.Command
+	command tfcommand.Command
 	brief   witness.Brief
 	witness *witness.Handle
 	// output is nil if the engine writes straight to the wrapper's streams.
@@ -42,7 +42,7 @@ type forwarder interface {
 }
 
 // supervise runs p to its end, and ends as it did.
-func supervise(p program, command target.Command, brief witness.Brief) int {
+func supervise(p program, command tfcommand.Command, brief witness.Brief) int {
 	r := &run{program: p.name(), command: command, brief: brief}
 	engine := p.command()
 	var typed intent

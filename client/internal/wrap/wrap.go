@@ -11,7 +11,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/daemon"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 )
 
 // The programs that can be wrapped.
@@ -97,7 +97,7 @@ func (c call) run() int {
 	if err != nil {
 		return p.replace()
 	}
-	command := target.Parse(dir, c.args, p.environ)
+	command := tfcommand.Parse(dir, c.args, p.environ)
 	if command.Name == "force-unlock" {
 		return forceUnlock(command, p)
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfwho/tfwho/internal/stateaddr"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/config"
 )
@@ -19,7 +19,7 @@ import (
 // root is an initialised folder.
 type root struct {
 	dir string
-	target.Root
+	tfcommand.Root
 }
 
 // sameState reports whether two roots keep one state in one store.
@@ -31,7 +31,7 @@ func (r root) sameState(other root) bool {
 func findRoots(dir string) (roots []root, remarks []string) {
 	dirs, remarks := scan(dir, scanLimits)
 	for _, dir := range dirs {
-		if found, err := target.ReadRoot(dir, os.Environ()); err == nil {
+		if found, err := tfcommand.ReadRoot(dir, os.Environ()); err == nil {
 			roots = append(roots, root{dir, found})
 		} else {
 			remarks = append(remarks, notWatched(dir, err))

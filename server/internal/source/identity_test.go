@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfwho/tfwho/internal/rig"
 	"github.com/tfwho/tfwho/internal/stateaddr"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	"github.com/tfwho/tfwho/server/internal/config"
 )
 
@@ -28,7 +28,7 @@ func openList(t *testing.T, before Set, list string) Set {
 }
 
 // holds reports whether a run's lock is one that the source would find.
-func holds(source Opened, state target.State) bool {
+func holds(source Opened, state tfcommand.State) bool {
 	fingerprints := []string{""}
 	if source.Names != nil && len(source.Names.Fingerprints) > 0 {
 		fingerprints = source.Names.Fingerprints
@@ -70,7 +70,7 @@ func TestARunIsOnASourcesStoreOnlyAtItsEndpointOrAnAlias(t *testing.T) {
 		source := openList(t, Set{}, c.source).Sources[0]
 		for _, settings := range slices.Concat(c.on, c.off) {
 			initialise(t, top, c.backend, settings)
-			state, err := target.StateHere(top, []string{"HOME=" + top})
+			state, err := tfcommand.StateHere(top, []string{"HOME=" + top})
 			if rig.Must(t, err); holds(source, state) != slices.Contains(c.on, settings) {
 				t.Errorf("%s and a run with %s: got %v", c.source, settings, holds(source, state))
 			}

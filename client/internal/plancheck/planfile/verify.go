@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/tfwho/tfwho/client/internal/engine"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/runbook"
 )
@@ -78,7 +78,7 @@ func (f *File) Verify(ctx context.Context, hcl string, planArgs []string) (*pb.V
 // spareFiles returns flags that keep a plan from writing the files which
 // TF_CLI_ARGS names for the user's own.
 func spareFiles(e engine.Engine) (flags []string) {
-	inherited := target.Parse(e.Dir, []string{"plan"}, e.Env)
+	inherited := tfcommand.Parse(e.Dir, []string{"plan"}, e.Env)
 	for _, name := range []string{"generate-config-out", "json-into"} {
 		if inherited.Flag(name) != "" {
 			flags = append(flags, "-"+name+"=")

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/stateaddr"
-	"github.com/tfwho/tfwho/internal/target"
+	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -47,7 +47,7 @@ func (c Claim) Rival(process *pb.EngineProcess) (Rival, bool) {
 	// Where the system has no name for an account, $USER goes into Who.
 	otherAccount := process.GetAccount() != "" && !strings.EqualFold(process.GetAccount(), account) && !process.GetOtherNamespace()
 	// Any command can take a lock for creating a state, and a newer engine one of a new kind.
-	otherOperation := process.GetCommandKnown() && target.IsOperation(c.Operation) && process.GetOperation() != c.Operation
+	otherOperation := process.GetCommandKnown() && tfcommand.IsOperation(c.Operation) && process.GetOperation() != c.Operation
 	otherState := process.GetState() != "" && !stateaddr.MayBeSame(process.GetState(), c.State)
 	return Rival{
 		PID: process.GetKey().GetPid(), Start: process.GetKey().GetStart(), Name: process.GetName(), Provider: process.GetOrphanedProvider(),

@@ -1,6 +1,6 @@
-// Package target works out what an engine's command line will do: its
+// Package tfcommand works out what an engine's command line will do: its
 // subcommand, its flags from every source, and the state that it will lock.
-package target
+package tfcommand
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package target
+package tfcommand
 
 import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
