@@ -7,8 +7,8 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // answerYes runs a command on a terminal, and agrees to its question once meanwhile has run.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tfwho/tfwho/e2e/internal/story"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 func TestADeadRunsLockIsProvenDeadAndFreedWithOneClick(t *testing.T) {

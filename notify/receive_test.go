@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )

@@ -3,7 +3,7 @@ package backends_test
 import (
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig/azurerig"
+	"github.com/tfwho/tfwho/internal/testing/rig/azurerig"
 )
 
 func TestAzure(t *testing.T) {

@@ -3,8 +3,8 @@ package backends_test
 import (
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/rig/gcsrig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig/gcsrig"
 )
 
 func TestGCS(t *testing.T) {

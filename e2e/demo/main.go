@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/tfwho/tfwho/e2e/internal/story"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 func main() {

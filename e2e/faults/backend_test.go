@@ -5,13 +5,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // releaseUnanswered has the admin release lock, and loses the answer to a delete
 // that S3 carries out. The daemon learns of that only after meanwhile.
-func (s *scene) releaseUnanswered(t *testing.T, key string, lock *pb.Lock, meanwhile func()) {
+func (s *fixture) releaseUnanswered(t *testing.T, key string, lock *pb.Lock, meanwhile func()) {
 	t.Helper()
 	g := s.bucket.HoldCalls(t, key)
 	answered := make(chan *pb.Lock)
@@ -36,7 +36,7 @@ func (s *scene) releaseUnanswered(t *testing.T, key string, lock *pb.Lock, meanw
 
 func TestADeleteWhoseAnswerIsLostIsStillARelease(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	alone := s.deadRun(t, "alone")
 	s.releaseUnanswered(t, "alone", alone, func() {})
 	s.wantReleaseHistory(t, alone, started, released)

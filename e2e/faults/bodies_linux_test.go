@@ -19,8 +19,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -39,7 +39,7 @@ type burst struct {
 	want string
 }
 
-func (s *scene) post(from stage.Person, method, path, body string) func(context.Context) string {
+func (s *fixture) post(from stage.Person, method, path, body string) func(context.Context) string {
 	// Waiting to be asked for the body keeps an early refusal from breaking the pipe.
 	transport := &http.Transport{ExpectContinueTimeout: time.Minute, DisableKeepAlives: true}
 	return func(ctx context.Context) string {
@@ -73,7 +73,7 @@ func field(number protowire.Number, value []byte) []byte {
 	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
 }
 
-func (s *scene) grpcBursts() []burst {
+func (s *fixture) grpcBursts() []burst {
 	const diagnose, report = pb.RunbookService_Diagnose_FullMethodName, pb.RunService_ReportRun_FullMethodName
 	stranger, huge := s.WithToken("stranger", "wrong"), field(1, bytes.Repeat([]byte("a"), 39*mib))
 	groups := bytes.Repeat(protowire.AppendTag(nil, 99, protowire.StartGroupType), mib/3)
@@ -94,7 +94,7 @@ func (s *scene) grpcBursts() []burst {
 	}
 }
 
-func (s *scene) restBursts() []burst {
+func (s *fixture) restBursts() []burst {
 	const diagnose, hold = "/v1/runbook:diagnose", "/v1/locks:hold"
 	nested := func(opening, closing string, depth int) string {
 		return `{"text":` + strings.Repeat(opening, depth) + "0" + strings.Repeat(closing, depth) + "}"
@@ -114,7 +114,7 @@ func (s *scene) restBursts() []burst {
 
 func TestLargeAndNestedBodiesUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	rig.Must(t, unix.Prlimit(s.Daemon.PID, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	run, _ := s.liveRun(t, "app")
 	requests := 0

@@ -17,12 +17,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // stall opens connections that each send text, and then neither send nor read.
-func (s *scene) stall(t *testing.T, count int, text string) (conns []net.Conn) {
+func (s *fixture) stall(t *testing.T, count int, text string) (conns []net.Conn) {
 	t.Helper()
 	for range count {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
@@ -42,7 +42,7 @@ func hangUp(conns []net.Conn) {
 }
 
 // wantServed takes a run through its death and release, and reads it over REST.
-func (s *scene) wantServed(t *testing.T, key string) {
+func (s *fixture) wantServed(t *testing.T, key string) {
 	t.Helper()
 	lock := s.deadRun(t, key)
 	if code, answer := s.Admin.REST(http.MethodGet, "/v1/locks", ""); code != http.StatusOK || !strings.Contains(answer, lock.GetId()) {
@@ -53,7 +53,7 @@ func (s *scene) wantServed(t *testing.T, key string) {
 
 func TestClientsThatStallHoldUpNobody(t *testing.T) {
 	const each = 100
-	s := newScene(t)
+	s := newFixture(t)
 	before := s.metrics(t)["go_goroutines"]
 	head := func(request string) string {
 		return fmt.Sprintf("%s HTTP/1.1\r\nHost: tfwho\r\nAuthorization: Bearer %s\r\n", request, s.member.Token)
@@ -81,7 +81,7 @@ func TestClientsThatStallHoldUpNobody(t *testing.T) {
 func TestClientsThatFloodHoldUpNobody(t *testing.T) {
 	t.Parallel()
 	const callers, least = 8, 3000
-	s := newScene(t)
+	s := newFixture(t)
 	ctx, stop := context.WithCancel(t.Context())
 	var flood sync.WaitGroup
 	defer flood.Wait()

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tfwho/tfwho/client"
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -23,7 +23,7 @@ var runs = flag.Int("runs", 300, "how many runs reconnect at once")
 const outage = 21 * time.Second
 
 // countHeard counts the locks that are ALIVE and bound to a run that was heard after since.
-func (s *scene) countHeard(t *testing.T, since time.Time) (heard int) {
+func (s *fixture) countHeard(t *testing.T, since time.Time) (heard int) {
 	t.Helper()
 	for request := (&pb.ListLocksRequest{PageSize: 1000}); ; {
 		page, err := locksOf(s.Admin).ListLocks(t.Context(), request, grpc.WaitForReady(true))
@@ -43,7 +43,7 @@ func (s *scene) countHeard(t *testing.T, since time.Time) (heard int) {
 }
 
 // awaitCrowd waits for every run, for as long as more of them keep coming.
-func (s *scene) awaitCrowd(t *testing.T, since time.Time) {
+func (s *fixture) awaitCrowd(t *testing.T, since time.Time) {
 	t.Helper()
 	for heard := 0; heard < *runs; {
 		before := heard

@@ -9,18 +9,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-func (s *scene) limitDescriptors(t *testing.T, descriptors uint64) {
+func (s *fixture) limitDescriptors(t *testing.T, descriptors uint64) {
 	rig.Must(t, unix.Prlimit(s.Daemon.PID, unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: descriptors, Max: descriptors}, nil))
 }
 
 func TestTheDaemonOutlastsAShortageOfDescriptors(t *testing.T) {
 	t.Parallel()
 	const descriptors = 64
-	s := newScene(t)
+	s := newFixture(t)
 	run, _ := s.liveRun(t, "app")
 	s.limitDescriptors(t, descriptors)
 	// Only connections with a token can use them up.
@@ -37,7 +37,7 @@ func TestTheDaemonOutlastsAShortageOfDescriptors(t *testing.T) {
 func TestConnectionsWithoutATokenLeaveRoomForThoseWithOne(t *testing.T) {
 	t.Parallel()
 	const descriptors, each = 512, 400
-	s := newScene(t)
+	s := newFixture(t)
 	s.limitDescriptors(t, descriptors)
 	locks, err := locksOf(s.member).WatchLocks(t.Context(), &pb.WatchLocksRequest{})
 	rig.Must(t, err)

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -62,7 +62,7 @@ func (n *network) carry(from, to net.Conn) {
 
 // This has the real wrapper and engine, since the witness's patience is tested too.
 func TestASilentPartitionProvesNothing(t *testing.T) {
-	engine, s := rig.Program(t, "terraform"), newScene(t)
+	engine, s := rig.Program(t, "terraform"), newFixture(t)
 	vpn := newNetwork(t, strings.TrimPrefix(s.URL, "http://"))
 	atPrompt := func(key string) *stage.Process {
 		dir := s.Project(engine, key, `resource "terraform_data" "a" {}`)

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -27,7 +27,7 @@ type fact struct {
 
 // load keeps states busy through kills, and notes what the daemon acknowledged.
 type load struct {
-	*scene
+	*fixture
 	finished, died, unwrapped atomic.Int64
 
 	mu           sync.Mutex
@@ -105,7 +105,7 @@ func (l *load) wantGone(t *testing.T, key string) {
 func TestKillsAtRandomUnderLoad(t *testing.T) {
 	t.Parallel()
 	const states = 6
-	l := &load{scene: newScene(t), acknowledged: map[fact]int{}}
+	l := &load{fixture: newFixture(t), acknowledged: map[fact]int{}}
 	var enough atomic.Bool
 	var workers sync.WaitGroup
 	stop := func() {

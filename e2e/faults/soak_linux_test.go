@@ -14,10 +14,10 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/tfwho/tfwho/client"
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -163,7 +163,7 @@ func TestASoakLeaksNothing(t *testing.T) {
 		Config: fmt.Sprintf("%sslack: {channel: %s, api_url: %q}\npeople:\n  - {name: ana, role: member, slack: %s, who: [ana@laptop]}\n",
 			stage.WatchBucket, slacktest.Channel, slack.APIURL(), anaInSlack),
 	})
-	o := &office{load: &load{scene: s, acknowledged: map[fact]int{}}, slack: slack, ana: s.Person("ana", "member"), done: map[string]int{}}
+	o := &office{load: &load{fixture: s, acknowledged: map[fact]int{}}, slack: slack, ana: s.Person("ana", "member"), done: map[string]int{}}
 	// The first part fills caches, and what each state remembers of its last locks.
 	o.work(t, *soak*3/10)
 	before := o.atRest(t)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
 	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -28,7 +28,7 @@ var steps = []step{
 
 // killAt has the admin release lock, and kills the daemon at a step of that.
 // It returns the call that is held there.
-func (s *scene) killAt(t *testing.T, at step, key string, lock *pb.Lock) (*scripted.Gate, scripted.Call) {
+func (s *fixture) killAt(t *testing.T, at step, key string, lock *pb.Lock) (*scripted.Gate, scripted.Call) {
 	t.Helper()
 	g := s.bucket.HoldCalls(t, key)
 	outcome := make(chan error, 1)
@@ -63,7 +63,7 @@ func TestKillAtEachStepOfARelease(t *testing.T) {
 	for _, at := range steps {
 		t.Run(at.name, func(t *testing.T) {
 			const key = "app"
-			s := newScene(t)
+			s := newFixture(t)
 			lock := s.deadRun(t, key)
 			g, held := s.killAt(t, at, key, lock)
 			s.comeBack()
@@ -96,7 +96,7 @@ func TestKillDuringAReleaseSparesTheSuccessor(t *testing.T) {
 	for _, at := range steps {
 		t.Run(at.name, func(t *testing.T) {
 			const key = "app"
-			s := newScene(t)
+			s := newFixture(t)
 			lock := s.deadRun(t, key)
 			g, held := s.killAt(t, at, key, lock)
 			s.bucket.Unlock(t, key)

@@ -7,24 +7,24 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tfwho/tfwho/internal/fault"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // refuseWrites makes each of the daemon's writes to a file fail, until mend is called.
-func (s *scene) refuseWrites(t *testing.T) (mend func()) {
+func (s *fixture) refuseWrites(t *testing.T) (mend func()) {
 	var usual unix.Rlimit
 	rig.Must(t, unix.Prlimit(s.Daemon.PID, unix.RLIMIT_FSIZE, nil, &usual))
 	rig.Must(t, unix.Prlimit(s.Daemon.PID, unix.RLIMIT_FSIZE, &unix.Rlimit{Max: usual.Max}, nil))
 	return func() { rig.Must(t, unix.Prlimit(s.Daemon.PID, unix.RLIMIT_FSIZE, &usual, nil)) }
 }
 
-func (s *scene) probe(path string) int {
+func (s *fixture) probe(path string) int {
 	code, _ := s.Admin.REST(http.MethodGet, path, "")
 	return code
 }
 
-func (s *scene) wantReleaseRefused(t *testing.T, key string, lock *pb.Lock) {
+func (s *fixture) wantReleaseRefused(t *testing.T, key string, lock *pb.Lock) {
 	t.Helper()
 	if _, err := unlock(t, s.Admin, lock); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_STORE_FAILED {
 		t.Fatalf("the release gave %v, want STORE_FAILED", err)
@@ -39,7 +39,7 @@ func (s *scene) wantReleaseRefused(t *testing.T, key string, lock *pb.Lock) {
 
 func TestVerdictsGoOnWhileTheStoreCannotBeWritten(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	w, _ := s.liveRun(t, "dying")
 	mend := s.refuseWrites(t)
 
@@ -65,7 +65,7 @@ func TestVerdictsGoOnWhileTheStoreCannotBeWritten(t *testing.T) {
 // the store is broken, or that it is mended.
 func TestReadinessFollowsTheStoreWhenNothingIsUnsaved(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	lock := s.deadRun(t, "app")
 	mend := s.refuseWrites(t)
 	s.wantReleaseRefused(t, "app", lock)

@@ -10,14 +10,14 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // deafStream locks key for a run whose witness reads nothing. Its window is
 // fixed, so the daemon can send it only so much.
-func (s *scene) deafStream(t *testing.T, key string) (pb.RunService_ReportRunClient, *pb.RunStatus) {
+func (s *fixture) deafStream(t *testing.T, key string) (pb.RunService_ReportRunClient, *pb.RunStatus) {
 	const window = 64 << 10
 	conn, err := grpc.NewClient(strings.TrimPrefix(s.URL, "http://"),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(window))
@@ -32,14 +32,14 @@ func (s *scene) deafStream(t *testing.T, key string) (pb.RunService_ReportRunCli
 	return stream, proto.CloneOf(first.GetStatus())
 }
 
-func (s *scene) awaitSequence(t *testing.T, key string, sequence uint32) {
+func (s *fixture) awaitSequence(t *testing.T, key string, sequence uint32) {
 	t.Helper()
 	s.await(t, key, "up to date", func(lock *pb.Lock) bool { return lock.GetRun().GetStatus().GetSequence() >= sequence })
 }
 
 // wantOthersServed takes a second run on the busy state to its end, and a run
 // on another state through its death and release.
-func (s *scene) wantOthersServed(t *testing.T, busyKey string) {
+func (s *fixture) wantOthersServed(t *testing.T, busyKey string) {
 	t.Helper()
 	first := scripted.Holding(s.S3, busyKey, scripted.NewLock())
 	first.Status.Holding, first.Status.FirstHoldingTime, first.Status.Blocked = false, nil, true
@@ -52,7 +52,7 @@ func (s *scene) wantOthersServed(t *testing.T, busyKey string) {
 
 func TestAWitnessThatNeverReadsHoldsUpNobody(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := newFixture(t)
 	stream, status := s.deafStream(t, "deaf")
 	// Each of these comes back in an outlook that is larger than the window.
 	status.Resources = &pb.Resources{Finished: slices.Repeat([]string{strings.Repeat("a", 1000)}, 100), FinishedCount: 100}
@@ -68,7 +68,7 @@ func TestAWitnessThatNeverReadsHoldsUpNobody(t *testing.T) {
 func TestAWitnessThatFloodsHoldsUpNobody(t *testing.T) {
 	t.Parallel()
 	const burst = 1000
-	s := newScene(t)
+	s := newFixture(t)
 	stream, status := s.deafStream(t, "flood")
 	ended := make(chan error, 1)
 	go func() {

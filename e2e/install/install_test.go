@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/e2e/internal/story"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // run has no deadline of its own, since a build with a cold cache takes minutes.

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // laptop has a home folder with an awkward name, and a version manager's folder.

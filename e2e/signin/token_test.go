@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
 	"github.com/tfwho/tfwho/internal/fault"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

@@ -3,8 +3,8 @@ package slack_test
 import (
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 func TestMessagesLinkToALocksTimeline(t *testing.T) {

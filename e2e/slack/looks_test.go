@@ -4,9 +4,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 func TestAnOwnerFreesAnAbandonedLockWithOneClick(t *testing.T) {

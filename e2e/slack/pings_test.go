@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // atPrompt leaves a wrapped apply of ana's waiting for a yes.

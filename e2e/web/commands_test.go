@@ -8,12 +8,12 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 func TestWatchFollowsChangesAndRestartsUntilItsTokenEnds(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	vi := s.Person("vi", "viewer")
 	watch, one := vi.Start("locks", "--watch"), vi.Start("locks", "--watch", "--json", state("prod/net"))
 	watch.Await("No locks.")
@@ -43,7 +43,7 @@ func TestWatchFollowsChangesAndRestartsUntilItsTokenEnds(t *testing.T) {
 }
 
 func TestTheCommandAndThePageReportTheSameFigures(t *testing.T) {
-	s := newScene(t, exampleMonth()...)
+	s := newFixture(t, exampleMonth()...)
 	s.Admin.REST(http.MethodPost, "/v1/runbook:recordHits", `{"ids":["dependency-cycle"]}`)
 	var report pb.Report
 	rig.Must(t, protojson.Unmarshal([]byte(s.Admin.Run("report", "--json").Want(0).Stdout), &report))

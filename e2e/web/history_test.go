@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -45,7 +45,7 @@ func TestHistoryIsFilteredAndExported(t *testing.T) {
 			Time: timestamppb.New(time.Now().AddDate(0, 0, -2)), Kind: pb.EventKind_EVENT_KIND_REFUSED, Person: "bo", Detail: fmt.Sprint("try ", i),
 		})
 	}
-	s := newScene(t, past...)
+	s := newFixture(t, past...)
 	b := signedIn(t, s.URL, s.Admin)
 	b.open("/history?person=Bo")
 	b.awaitCount("tbody tr", 100)
@@ -83,7 +83,7 @@ func TestHistoryOfOneStateHasNoOthersEvents(t *testing.T) {
 	for _, address := range []string{state("prod/db"), state("prod/db") + ".old", state("prod/db-replica")} {
 		past = append(past, &pb.Event{Time: timestamppb.Now(), Kind: pb.EventKind_EVENT_KIND_RELEASED, State: address, Reason: "blocked " + state("prod/db")})
 	}
-	s := newScene(t, past...)
+	s := newFixture(t, past...)
 	b := signedIn(t, s.URL, s.Admin)
 	wantOneState := func() {
 		t.Helper()

@@ -9,12 +9,12 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 func TestADeathShowsLiveAndIsReleasedByKeyboard(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana := s.Person("ana", "member")
 	b := signedIn(t, s.URL, ana)
 	b.await("main", "No locks")
@@ -56,7 +56,7 @@ func TestADeathShowsLiveAndIsReleasedByKeyboard(t *testing.T) {
 }
 
 func TestNobodyActsOnWhatTheyDidNotSee(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana, bo, raj := s.Person("ana", "member"), s.Person("bo", "member"), s.Person("raj", "approver")
 	lock := s.lock("prod/net", "ana@mbp", time.Minute)
 
@@ -104,7 +104,7 @@ func TestNobodyActsOnWhatTheyDidNotSee(t *testing.T) {
 }
 
 func TestAHolderSaysStillWorkingAndAnAskerWithdraws(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana, bo := s.Person("ana", "member"), s.Person("bo", "member")
 	lock := s.lock("prod/net", "ana@mbp", time.Minute)
 	bo.Run("unlock", lock.GetId(), "--reason", "looks stuck", "--yes").Want(3)
@@ -131,7 +131,7 @@ func TestAHolderSaysStillWorkingAndAnAskerWithdraws(t *testing.T) {
 
 func TestHoldsAndOthersTextAndViewers(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b>bold</b>`
-	s := newScene(t)
+	s := newFixture(t)
 	b := signedIn(t, s.URL, s.Person("ana", "member"))
 	s.bucket.Put(t, key("prod/eks"), []byte("{}"))
 	b.press("main", "Hold a state")
@@ -161,7 +161,7 @@ func TestHoldsAndOthersTextAndViewers(t *testing.T) {
 }
 
 func TestTroubleNeverReadsAsNoLocks(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	b := signedIn(t, s.URL, s.Admin)
 	b.await("main", "No locks")
 	s.denied.Store(true)
@@ -186,7 +186,7 @@ func TestTroubleNeverReadsAsNoLocks(t *testing.T) {
 }
 
 func TestSigningInAndOut(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana := s.Person("ana", "member")
 	lock := s.lock("prod/db", "raj@x1", time.Minute)
 	link := strings.TrimPrefix(strings.TrimSpace(ana.Run("ui").Want(0).Stdout), s.URL+"/#")

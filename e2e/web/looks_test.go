@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -59,8 +59,8 @@ func exampleMonth() (events []*pb.Event) {
 	return events
 }
 
-// exampleLocks fills a scene with a made-up team's afternoon, and returns its dead lock.
-func (s *scene) exampleLocks() *pb.Lock {
+// exampleLocks fills a fixture with a made-up team's afternoon, and returns its dead lock.
+func (s *fixture) exampleLocks() *pb.Lock {
 	ana, bo, mei := s.Person("ana", "member"), s.Person("bo", "member"), s.Person("mei", "member")
 	if *screenshots != "" {
 		s.apply(mei, s.lock("prod/network", "mei@thinkpad", 26*time.Minute), "peer-eu-vpc").Quit()
@@ -83,7 +83,7 @@ func (s *scene) exampleLocks() *pb.Lock {
 }
 
 func TestEveryViewFitsAndIsNamed(t *testing.T) {
-	s := newScene(t, exampleMonth()...)
+	s := newFixture(t, exampleMonth()...)
 	dead := s.exampleLocks()
 	b := signedIn(t, s.URL, s.Person("raj", "approver"))
 	backgrounds := map[string]bool{}

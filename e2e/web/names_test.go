@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 func TestTheFilterPlacesAnIDThatHasGone(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	old := s.lock("prod/db", "ana@mbp", time.Minute)
 	next := s.lock("prod/db", "raj@x1", time.Minute)
 	b := signedIn(t, s.URL, s.Admin)
@@ -21,7 +21,7 @@ func TestTheFilterPlacesAnIDThatHasGone(t *testing.T) {
 }
 
 func TestADiagnosisFollowsItsLock(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana := s.Person("ana", "member")
 	_, err := pb.NewRunbookServiceClient(ana.Conn).CreateEntry(t.Context(), &pb.CreateEntryRequest{Entry: &pb.Entry{
 		Message: "Error acquiring the state lock", Pair: pb.Pair_PAIR_TWO_OPERATIONS, Fix: "`terraform force-unlock LOCK_ID`",

@@ -7,12 +7,12 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 func TestSendingARequestNeverReleases(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana, bo, raj := s.Person("ana", "member"), s.Person("bo", "member"), s.Person("raj", "approver")
 	asked, dying := s.lock("prod/net", "ci@runner", time.Minute), s.lock("prod/db", "ana@mbp", time.Minute)
 	b := signedIn(t, s.URL, raj)
@@ -72,7 +72,7 @@ func (b *tab) tap(place point, at time.Time) {
 }
 
 func TestADoubleTapActsOnce(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.lock("prod/aaa", "ci@runner", time.Hour)
 	lock, bo := s.lock("prod/bbb", "ci@runner", time.Minute), s.Person("bo", "member")
 	b := signedIn(t, s.URL, bo)

@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -19,7 +19,7 @@ func lockError(lock *pb.Lock) string {
 }
 
 func TestSearchingAndDiagnosing(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	lock := s.lock("prod/db", "raj@x1", time.Minute)
 	b := signedIn(t, s.URL, s.Person("vi", "viewer"))
 	b.press("nav", "Runbook")
@@ -45,7 +45,7 @@ func TestSearchingAndDiagnosing(t *testing.T) {
 
 func TestEditsThatClashLoseNothing(t *testing.T) {
 	const fix = "Run `make quota`.\n\n<script>alert(1)</script> [x](javascript:alert(1))"
-	s := newScene(t)
+	s := newFixture(t)
 	b := signedIn(t, s.URL, s.Person("ana", "member"))
 	b.open("/runbook/new")
 	b.enter("[name=message]", "No address is left")
@@ -88,7 +88,7 @@ func TestEditsThatClashLoseNothing(t *testing.T) {
 }
 
 func TestAClashOutlastsAReloadAndSaveAloneOverwritesNothing(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	b := signedIn(t, s.URL, s.Person("ana", "member"))
 	b.open("/runbook/entries/dependency-cycle/edit")
 	b.enter("[name=fix]", "Ana's fix.")
@@ -107,7 +107,7 @@ func TestAClashOutlastsAReloadAndSaveAloneOverwritesNothing(t *testing.T) {
 }
 
 func TestADraftIsOnlyForItsAuthorAndEndsAtSignOut(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	ana, bo := s.Person("ana", "member"), s.Person("bo", "member")
 	b := signedIn(t, s.URL, ana)
 	wantDraft := func(want string) {

@@ -17,11 +17,11 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
-func (s *scene) killBareAtPrompt() {
+func (s *fixture) killBareAtPrompt() {
 	holder := s.bare("apply")
 	holder.Await(prompt)
 	holder.SignalGroup(syscall.SIGKILL)
@@ -30,7 +30,7 @@ func (s *scene) killBareAtPrompt() {
 
 func TestAnUnwrappedRunThatWasKilledIsAbandoned(t *testing.T) {
 	stage.NeedWholeSight(t)
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		raj := s.colleague("raj", "approver")
 		s.killBareAtPrompt()
 		raj.RunUntil("only a look by the lock's owner counts", "locks", s.state).Want(0, "UNKNOWN")
@@ -60,7 +60,7 @@ func TestTheOnlyPersonFreesAnAbandonedLockWithOneCommand(t *testing.T) {
 }
 
 func TestAnUnwrappedRunInAnotherTerminalIsNamed(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		holder := s.ana.Bare(rig.Program(t, s.engine), "apply")
 		terminal, err := pty.Start(holder)
 		rig.Must(t, err)
@@ -83,33 +83,33 @@ func TestAnUnwrappedRunInAnotherTerminalIsNamed(t *testing.T) {
 }
 
 func TestAHolderIsFoundHoweverItHides(t *testing.T) {
-	for name, start := range map[string]func(*scene) *stage.Process{
-		"under another name": func(s *scene) *stage.Process {
+	for name, start := range map[string]func(*fixture) *stage.Process{
+		"under another name": func(s *fixture) *stage.Process {
 			link := filepath.Join(s.t.TempDir(), "deploy")
 			rig.Must(s.t, os.Symlink(rig.Program(s.t, s.engine), link))
 			return stage.Launch(s.t, s.ana.Bare(link, "apply"))
 		},
-		"by -chdir": func(s *scene) *stage.Process {
+		"by -chdir": func(s *fixture) *stage.Process {
 			return stage.Launch(s.t, s.ana.In(filepath.Dir(s.ana.Dir)).Bare(rig.Program(s.t, s.engine), "-chdir="+filepath.Base(s.ana.Dir), "apply"))
 		},
-		"in a folder that has changed workspace": func(s *scene) *stage.Process {
+		"in a folder that has changed workspace": func(s *fixture) *stage.Process {
 			holder := s.bare("apply")
 			holder.Await(prompt)
 			s.bare("workspace", "new", "other").Wait().Want(0)
 			return holder
 		},
-		"in a folder that has been cleaned": func(s *scene) *stage.Process {
+		"in a folder that has been cleaned": func(s *fixture) *stage.Process {
 			holder := s.bare("apply")
 			holder.Await(prompt)
 			rig.Must(s.t, os.RemoveAll(s.path(".terraform")))
 			return holder
 		},
-		"in a container": func(s *scene) *stage.Process {
+		"in a container": func(s *fixture) *stage.Process {
 			return stage.Launch(s.t, s.ana.Inside("true", "--pid", "--fork", "--mount-proc").Bare(rig.Program(s.t, s.engine), "apply"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "tofu", quick)
+			s := newFixture(t, "tofu", quick)
 			holder := start(s)
 			holder.Await(prompt)
 			// gopsutil would read this empty folder in place of /proc.
@@ -123,7 +123,7 @@ func TestAHolderIsFoundHoweverItHides(t *testing.T) {
 }
 
 func TestALookFromAContainerOrATwinProvesNothing(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	holder := s.bare("apply")
 	holder.Await(prompt)
 	contained := s.ana.Inside("true", "--pid", "--fork", "--mount-proc")
@@ -141,7 +141,7 @@ func TestALookFromAContainerOrATwinProvesNothing(t *testing.T) {
 
 func TestAWrappedRunThatIsKilledBeforeItsFirstLineIsAbandoned(t *testing.T) {
 	stage.NeedWholeSight(t)
-	onEachEngine(t, quick+`variable "asked" {}`, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick+`variable "asked" {}`, func(t *testing.T, s *fixture) {
 		var hanging atomic.Bool
 		hung := make(chan struct{}, 1)
 		s.behind(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -173,7 +173,7 @@ func TestAWrappedRunThatIsKilledBeforeItsFirstLineIsAbandoned(t *testing.T) {
 }
 
 // restarted returns ana on what looks like her machine, started just now.
-func (s *scene) restarted() stage.Person {
+func (s *fixture) restarted() stage.Person {
 	// The kernel's clock for this counts in whole seconds, and the start must come after the run's last word.
 	uptime := func() int {
 		content, err := os.ReadFile("/proc/uptime")
@@ -191,7 +191,7 @@ func (s *scene) restarted() stage.Person {
 
 func TestARestartMakesARunsLockAbandonedAndNotDead(t *testing.T) {
 	stage.NeedWholeSight(t)
-	s := newScene(t, "terraform", slow)
+	s := newFixture(t, "terraform", slow)
 	run := s.midApply()
 	run.SignalGroup(syscall.SIGSTOP)
 	kill(s.ana.Witnesses()...)
@@ -215,7 +215,7 @@ func TestACopyOfAJournalOrADiskEndsNoRun(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "tofu", quick)
+			s := newFixture(t, "tofu", quick)
 			run := s.atPrompt()
 			// The run cannot speak up, as if it were off the network.
 			for _, pid := range s.ana.Witnesses() {

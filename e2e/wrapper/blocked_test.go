@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -19,7 +19,7 @@ func ownLines(stderr string) []string {
 }
 
 func TestALockErrorNamesTheHolderAndTheNextMove(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		holder := s.atPrompt()
 		raj := s.colleague("raj", "approver")
 		check := func(person stage.Person, flag string, wants ...string) {
@@ -40,7 +40,7 @@ func TestALockErrorNamesTheHolderAndTheNextMove(t *testing.T) {
 }
 
 func TestWaitersGoInTheOrderTheyCame(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	holder := s.atPrompt()
 	raj, mia := s.colleague("raj", "member"), s.colleague("mia", "member")
 	quitter := raj.Start("--wait", "terraform", "plan")
@@ -61,7 +61,7 @@ func TestWaitersGoInTheOrderTheyCame(t *testing.T) {
 }
 
 func TestAWaiterFollowsAnUnwrappedHolder(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	holder := s.bare("apply")
 	holder.Await(prompt)
 	waiter := s.colleague("raj", "member").Start("--wait", "tofu", "plan")
@@ -74,7 +74,7 @@ func TestAWaiterFollowsAnUnwrappedHolder(t *testing.T) {
 }
 
 func TestForceUnlockIsHeldBackOnALiveLock(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		run := s.atPrompt()
 		id := s.ana.Lock(s.state).GetId()
 		s.ana.Run(s.engine, "force-unlock", "-force", id).Want(4, "ALIVE", "TFWHO_INSIST=1 tfwho "+s.engine+" force-unlock -force "+id)
@@ -92,7 +92,7 @@ func TestForceUnlockIsHeldBackOnALiveLock(t *testing.T) {
 }
 
 func TestAStateThatIsNotWatched(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	local := t.TempDir()
 	rig.WriteFile(t, local+"/main.tf", quick)
 	ana := s.ana.In(local)
@@ -108,7 +108,7 @@ func TestAStateThatIsNotWatched(t *testing.T) {
 }
 
 func TestAPostgresSessionIsNamedAfterItsRun(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	s.write(".terraform/terraform.tfstate", `{"backend":{"type":"pg","config":{"conn_str":"postgres://db.test/d"}}}`)
 	ana := s.ana.With(script(t, s.ana, "tofu", `echo "name=$PGAPPNAME"`))
 	ana.Run("tofu", "plan").Want(0, "name=tfwho-")

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 func TestWrapperAndEngineKilled(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		run := s.atPrompt()
 		s.ana.AwaitVerdict(s.state, alive)
 		run.SignalGroup(syscall.SIGKILL)
@@ -30,7 +30,7 @@ func TestWrapperAndEngineKilled(t *testing.T) {
 }
 
 func TestEngineKilledMidApply(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		run := s.midApply()
 		kill(s.enginePID())
 		run.Wait().Want(-1, "tfwho recover")
@@ -46,7 +46,7 @@ func TestEngineKilledMidApply(t *testing.T) {
 
 func TestReleasingALingeringLockEndsItsProvider(t *testing.T) {
 	rig.NeedProviders(t)
-	s := newScene(t, "terraform", slow+`resource "null_resource" "n" { depends_on = [terraform_data.slow] }`)
+	s := newFixture(t, "terraform", slow+`resource "null_resource" "n" { depends_on = [terraform_data.slow] }`)
 	s.midApply()
 	kill(s.enginePID())
 	left := s.ana.AwaitVerdict(s.state, lingering).GetRun().GetStatus().GetLeftovers()
@@ -69,7 +69,7 @@ func TestWrapperKilled(t *testing.T) {
     error_message = join("\n", [for i in range(1000) : format("%0200d", i)])
   }
 }`
-	onEachEngine(t, noisy, func(t *testing.T, s *scene) {
+	onEachEngine(t, noisy, func(t *testing.T, s *fixture) {
 		run := s.midApply()
 		run.Signal(syscall.SIGKILL)
 		run.Wait()
@@ -82,7 +82,7 @@ func TestWrapperKilled(t *testing.T) {
 }
 
 func TestTerminalClosed(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		shell := openShell(t, s.ana)
 		shell.press("$TFWHO " + s.engine + " apply -auto-approve\n")
 		s.awaitWorking()
@@ -95,7 +95,7 @@ func TestTerminalClosed(t *testing.T) {
 }
 
 func TestSecondCtrlC(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		hanging := s.hangingBackend()
 		run := s.midApply()
 		hanging.Store(true)
@@ -112,7 +112,7 @@ func TestSecondCtrlC(t *testing.T) {
 }
 
 func TestCredentialsExpired(t *testing.T) {
-	onEachEngine(t, slow, func(_ *testing.T, s *scene) {
+	onEachEngine(t, slow, func(_ *testing.T, s *fixture) {
 		expired := s.expiringCredentials()
 		run := s.midApply()
 		expired.Store(true)
@@ -125,7 +125,7 @@ func TestCredentialsExpired(t *testing.T) {
 }
 
 func TestWitnessKilledToo(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		run := s.midApply()
 		run.SignalGroup(syscall.SIGSTOP)
 		kill(s.ana.Witnesses()...)
@@ -148,7 +148,7 @@ func TestWitnessKilledToo(t *testing.T) {
 }
 
 func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		stage.NeedWholeSight(t)
 		s.KillDaemon()
 		run := s.ana.Start(s.engine, "apply")
@@ -166,7 +166,7 @@ func TestDaemonDownAtTheMomentOfDeath(t *testing.T) {
 
 // Silence takes 20 s to set in, so two runs share the wait.
 func TestNetworkLostAndBack(t *testing.T) {
-	s := newScene(t, "terraform", slow)
+	s := newFixture(t, "terraform", slow)
 	vpn := newNetwork(t, s.URL)
 	// They are at other machines, where a look finds nothing of these runs.
 	direct, raj := s.elsewhere(s.ana), s.elsewhere(s.colleague("raj", "member"))
@@ -195,7 +195,7 @@ func TestNetworkLostAndBack(t *testing.T) {
 }
 
 func TestARunBehindAProxyThatStallsComesBack(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	proxy := newNetwork(t, s.URL)
 	s.ana = s.ana.With("TFWHO_SERVER=" + proxy.url)
 	run := s.atPrompt()

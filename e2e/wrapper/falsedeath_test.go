@@ -15,14 +15,14 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // wantUnproven checks, once the daemon has heard that every wrapped run has ended,
 // that it has tied the lock to none of them and has never called it dead.
-func (s *scene) wantUnproven(person stage.Person) *pb.Lock {
+func (s *fixture) wantUnproven(person stage.Person) *pb.Lock {
 	s.t.Helper()
 	rig.Eventually(s.t, "no run is left", func() bool { return len(s.runs()) == 0 })
 	lock := person.AwaitLock(s.state, "read again", func(lock *pb.Lock) bool { return !lock.GetAwaitingRead() })
@@ -34,7 +34,7 @@ func (s *scene) wantUnproven(person stage.Person) *pb.Lock {
 }
 
 // wantNever checks the whole history, since a wrong verdict can last only a moment.
-func (s *scene) wantNever(verdicts ...pb.Verdict) {
+func (s *fixture) wantNever(verdicts ...pb.Verdict) {
 	s.t.Helper()
 	history, err := pb.NewHistoryServiceClient(s.ana.Conn).ListEvents(s.t.Context(), &pb.ListEventsRequest{IncludeRoutine: true}, grpc.WaitForReady(true))
 	rig.Must(s.t, err)
@@ -46,7 +46,7 @@ func (s *scene) wantNever(verdicts ...pb.Verdict) {
 }
 
 // awaitRival waits until a look has found the lock's holder running.
-func (s *scene) awaitRival(holder *stage.Process) {
+func (s *fixture) awaitRival(holder *stage.Process) {
 	s.t.Helper()
 	s.ana.AwaitLock(s.state, "kept alive by its holder", func(lock *pb.Lock) bool {
 		return lock.GetVerdict() == alive && strings.Contains(lock.GetEvidence()[0], fmt.Sprintf("(PID %d,", holder.PID))
@@ -54,7 +54,7 @@ func (s *scene) awaitRival(holder *stage.Process) {
 	s.wantNever(dead, lingering, abandoned)
 }
 
-func (s *scene) runs() []*pb.Run {
+func (s *fixture) runs() []*pb.Run {
 	s.t.Helper()
 	list, err := pb.NewRunServiceClient(s.ana.Conn).ListRuns(s.t.Context(), &pb.ListRunsRequest{}, grpc.WaitForReady(true))
 	rig.Must(s.t, err)
@@ -62,7 +62,7 @@ func (s *scene) runs() []*pb.Run {
 }
 
 // awaitRun waits until a run's status passes test.
-func (s *scene) awaitRun(what string, test func(*pb.RunStatus) bool) {
+func (s *fixture) awaitRun(what string, test func(*pb.RunStatus) bool) {
 	s.t.Helper()
 	rig.Eventually(s.t, "a run is "+what, func() bool {
 		return slices.ContainsFunc(s.runs(), func(run *pb.Run) bool { return test(run.GetStatus()) })
@@ -70,7 +70,7 @@ func (s *scene) awaitRun(what string, test func(*pb.RunStatus) bool) {
 }
 
 // putLock stands in for another holder on this machine, who began at created.
-func (s *scene) putLock(created time.Time) {
+func (s *fixture) putLock(created time.Time) {
 	lock, err := json.Marshal(map[string]string{
 		"ID": "another-holder", "Who": stage.Who(s.t), "Operation": "OperationTypeApply", "Created": created.UTC().Format(time.RFC3339Nano),
 	})
@@ -81,7 +81,7 @@ func (s *scene) putLock(created time.Time) {
 }
 
 func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		s.putLock(time.Now())
 		waiter := s.ana.Start(s.engine, "apply", "-lock-timeout=5m")
 		waiter.Await("Acquiring state lock")
@@ -100,17 +100,17 @@ func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
 
 func TestARunWithoutLockingIsNotTheHolder(t *testing.T) {
 	engine := rig.Program(t, "tofu")
-	for name, start := range map[string]func(*scene) *stage.Process{
-		"flag": func(s *scene) *stage.Process { return s.ana.Start("tofu", "apply", "-lock=false") },
-		"environment": func(s *scene) *stage.Process {
+	for name, start := range map[string]func(*fixture) *stage.Process{
+		"flag": func(s *fixture) *stage.Process { return s.ana.Start("tofu", "apply", "-lock=false") },
+		"environment": func(s *fixture) *stage.Process {
 			return s.ana.With("TF_CLI_ARGS_apply=-lock=false").Start("tofu", "apply")
 		},
-		"shim": func(s *scene) *stage.Process {
+		"shim": func(s *fixture) *stage.Process {
 			return s.ana.With(script(s.t, s.ana, "tofu", "TF_CLI_ARGS=-lock=false exec "+engine+` "$@"`)).Start("tofu", "apply")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "tofu", asks)
+			s := newFixture(t, "tofu", asks)
 			run := start(s)
 			run.Await(prompt)
 			// The holder begins between the run's start and its approval prompt.
@@ -129,7 +129,7 @@ func TestARunWithoutLockingIsNotTheHolder(t *testing.T) {
 
 func TestARunThatHasUnlockedAndStillPrintsIsNotTheHolder(t *testing.T) {
 	const long = quick + `output "long" { value = [for i in range(1000) : "${terraform_data.quick.id}${format("%0999d", i)}"] }`
-	onEachEngine(t, long, func(t *testing.T, s *scene) {
+	onEachEngine(t, long, func(t *testing.T, s *fixture) {
 		// The daemon never sees the run's own lock, so only the output can tell.
 		s.KillDaemon()
 		command := s.ana.Command(s.engine, "apply", "-auto-approve")
@@ -154,7 +154,7 @@ func TestARunThatHasUnlockedAndStillPrintsIsNotTheHolder(t *testing.T) {
 }
 
 func TestALaunchersDeathIsNotTheEngines(t *testing.T) {
-	s := newScene(t, "terraform", slow)
+	s := newFixture(t, "terraform", slow)
 	// Like Node or Python, it does not pass the tether on.
 	launcher := `exec bash -c 'exec 100>&- ; "$0" "$@" & wait' ` + rig.Program(t, "terraform") + ` "$@"`
 	run := s.ana.With(script(t, s.ana, "terraform", launcher)).Start("terraform", "apply", "-auto-approve")
@@ -173,7 +173,7 @@ func TestALaunchersDeathIsNotTheEngines(t *testing.T) {
 // Terraform before 1.1 works in a second copy of itself. A provisioner that
 // becomes a console, which waits for its input, stands in for that here.
 func TestAnEngineThatOutlivesTheWatchedOneIsNotALeftover(t *testing.T) {
-	s := newScene(t, "terraform", `
+	s := newFixture(t, "terraform", `
 resource "terraform_data" "slow" {
   provisioner "local-exec" {
     command = "mkdir empty; cd empty; mkfifo input; exec terraform console <>input"
@@ -198,7 +198,7 @@ resource "terraform_data" "slow" {
 }
 
 func TestAnUntrustedTokenProvesNothing(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	raj := s.colleague("raj", "member")
 	run := raj.Start("tofu", "apply")
 	run.Await(prompt)
@@ -211,7 +211,7 @@ func TestALockFromAClockThatDisagreesIsNotBound(t *testing.T) {
 	t.Parallel()
 	for _, skew := range []time.Duration{-time.Hour, time.Hour} {
 		t.Run(skew.String(), func(t *testing.T) {
-			s := newScene(t, "terraform", quick)
+			s := newFixture(t, "terraform", quick)
 			s.KillDaemon()
 			run := s.ana.Start("terraform", "apply")
 			run.Await(prompt)
@@ -235,7 +235,7 @@ func killPastVariable(run *stage.Process) {
 }
 
 func TestAWaiterThatTakesOverAForcedLockIsNotCalledDead(t *testing.T) {
-	onEachEngine(t, asks, func(t *testing.T, s *scene) {
+	onEachEngine(t, asks, func(t *testing.T, s *fixture) {
 		s.KillDaemon()
 		run := s.ana.Start(s.engine, "apply")
 		run.Await(prompt)
@@ -255,7 +255,7 @@ func TestAWaiterThatTakesOverAForcedLockIsNotCalledDead(t *testing.T) {
 }
 
 // secondStore returns ana in a folder with the same bucket and key at another S3.
-func (s *scene) secondStore(hcl string) (stage.Person, rig.S3) {
+func (s *fixture) secondStore(hcl string) (stage.Person, rig.S3) {
 	store, ana := rig.MemoryS3(s.t), s.ana.In(s.t.TempDir())
 	rig.WriteFile(s.t, filepath.Join(ana.Dir, "main.tf"), store.Backend(s.key)+hcl)
 	stage.Launch(s.t, ana.Bare(rig.Program(s.t, s.engine), "init")).Wait().Want(0)
@@ -263,7 +263,7 @@ func (s *scene) secondStore(hcl string) (stage.Person, rig.S3) {
 }
 
 func TestADeathInAnotherStoreSaysNothingOfThisOne(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		other, _ := s.secondStore(asks)
 		run := other.Start(s.engine, "apply")
 		run.Await(prompt)
@@ -278,7 +278,7 @@ func TestADeathInAnotherStoreSaysNothingOfThisOne(t *testing.T) {
 }
 
 func TestOneDaemonWatchesTwoStoresWithOneAddress(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		other, store := s.secondStore(quick)
 		s.StopDaemon()
 		s.WriteConfig(stage.WatchBucket + strings.TrimPrefix(stage.WatchBucket, "sources:\n") + "    endpoint: " + store.URL + "\n")

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 func TestNobodyReleasesALiveUnknownLockAlone(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		holder := s.bare("apply")
 		holder.Await(prompt)
 		// Ana owns it, but from here she cannot see it.
@@ -26,7 +26,7 @@ func TestNobodyReleasesALiveUnknownLockAlone(t *testing.T) {
 }
 
 func TestForceUnlockOfAColleaguesHold(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		raj := s.colleague("raj", "member")
 		raj.Run("hold", s.state, "--reason", "a migration", "--for", "1h").Want(0)
 		id := s.ana.Lock(s.state).GetId()
@@ -55,7 +55,7 @@ func TestForceUnlockOfAColleaguesHold(t *testing.T) {
 }
 
 func TestForceUnlockRunsWhereTfwhoCannotRelease(t *testing.T) {
-	s := newScene(t, "tofu", quick, "read_only: true")
+	s := newFixture(t, "tofu", quick, "read_only: true")
 	lock := func() {
 		s.S3.Put(t, s.key+".tflock", []byte(`{"ID": "theirs", "Who": "raj@x1", "Operation": "OperationTypeApply"}`))
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // wordy has a warning and an error whose text wraps at the width of the window.
@@ -40,7 +40,7 @@ resource "terraform_data" "guarded" {
 `
 
 // both returns the command as it is run without tfwho, and with it.
-func (s *scene) both(args ...string) [2]*exec.Cmd {
+func (s *fixture) both(args ...string) [2]*exec.Cmd {
 	return [2]*exec.Cmd{s.ana.Bare(rig.Program(s.t, s.engine), args...), s.ana.Command(append([]string{s.engine}, args...)...)}
 }
 
@@ -52,7 +52,7 @@ func wantSame(t *testing.T, what string, got [2]string) {
 }
 
 func TestSameBytesAndStatusInPipes(t *testing.T) {
-	onEachEngine(t, wordy, func(t *testing.T, s *scene) {
+	onEachEngine(t, wordy, func(t *testing.T, s *fixture) {
 		for _, c := range []struct {
 			args, stdin string
 			status      int
@@ -78,7 +78,7 @@ func TestSameBytesAndStatusInPipes(t *testing.T) {
 }
 
 func TestSameBytesInOneFile(t *testing.T) {
-	s := newScene(t, "terraform", wordy)
+	s := newFixture(t, "terraform", wordy)
 	var got [2]string
 	for i, command := range s.both("plan", "-var", "fail=true") {
 		file, err := os.Create(filepath.Join(t.TempDir(), "log"))
@@ -95,7 +95,7 @@ func TestSameBytesInOneFile(t *testing.T) {
 }
 
 func TestSameScreenOnATerminalThatIsResized(t *testing.T) {
-	onEachEngine(t, wordy+`variable "asked" {}`, func(t *testing.T, s *scene) {
+	onEachEngine(t, wordy+`variable "asked" {}`, func(t *testing.T, s *fixture) {
 		var got [2]string
 		for i, command := range s.both("apply") {
 			term := openTerminal(t, command, 150)
@@ -124,7 +124,7 @@ func columnsOf(pid int) uint16 {
 }
 
 func TestDeathBySignalIsPassedOn(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGPIPE} {
 		ana := s.ana.With(script(t, s.ana, "tofu", fmt.Sprintf("kill -%d $$", signal)))
 		command := ana.Command("tofu", "apply")
@@ -136,7 +136,7 @@ func TestDeathBySignalIsPassedOn(t *testing.T) {
 }
 
 func TestTheEngineGetsTheUsersEnvironmentAndDescriptors(t *testing.T) {
-	s := newScene(t, "terraform", `variable "v" {}
+	s := newFixture(t, "terraform", `variable "v" {}
 resource "terraform_data" "a" {
   provisioner "local-exec" { command = "echo ${var.v} > seen; env | sort >> seen" }
 }`)
@@ -157,7 +157,7 @@ resource "terraform_data" "a" {
 }
 
 func TestATroubledDaemonOrHomeCostsNothing(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	hanging := newNetwork(t, s.URL)
 	hanging.set(true)
 	corrupt := t.TempDir()
@@ -184,7 +184,7 @@ func TestATroubledDaemonOrHomeCostsNothing(t *testing.T) {
 }
 
 func TestAFullDiskCostsNothing(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	// No file can grow, as on a full disk, and the engine needs none to.
 	full := s.ana.Bare("sh", "-c", `trap "" XFSZ; ulimit -f 0; exec "$0" terraform apply`, stage.Binary(t, "tfwho"))
 	run := stage.Launch(t, full)
@@ -197,7 +197,7 @@ func TestAFullDiskCostsNothing(t *testing.T) {
 }
 
 func TestAStoppedOrKilledWitnessHoldsNothingUp(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	for _, c := range []struct {
 		signal syscall.Signal
 		verb   string
@@ -215,7 +215,7 @@ func TestAStoppedOrKilledWitnessHoldsNothingUp(t *testing.T) {
 }
 
 func TestAReaderThatLeavesDoesNotStrandTheLock(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	command := s.ana.Command("terraform", "apply", "-auto-approve")
 	reader, writer, err := os.Pipe()
 	rig.Must(t, err)

@@ -12,13 +12,13 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // wantProvable kills a run, and checks that its lock on state is proven dead.
-func (s *scene) wantProvable(run *stage.Process, state string) *pb.Lock {
+func (s *fixture) wantProvable(run *stage.Process, state string) *pb.Lock {
 	s.t.Helper()
 	s.ana.AwaitBound(state)
 	run.SignalGroup(syscall.SIGKILL)
@@ -28,7 +28,7 @@ func (s *scene) wantProvable(run *stage.Process, state string) *pb.Lock {
 }
 
 func TestChdirWorkspacesAndDataDir(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		outside := s.ana.In(filepath.Dir(s.ana.Dir)).With("TF_DATA_DIR=elsewhere")
 		chdir := "-chdir=" + filepath.Base(s.ana.Dir)
 		rig.Must(t, os.Rename(s.path(".terraform"), s.path("elsewhere")))
@@ -39,7 +39,7 @@ func TestChdirWorkspacesAndDataDir(t *testing.T) {
 }
 
 func TestASavedPlanAppliedWithJSONOutput(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		s.ana.Run(s.engine, "plan", "-out=saved").Want(0)
 		run := s.ana.With("TF_CLI_ARGS_apply=-json").Start(s.engine, "apply", "saved")
 		run.Await("Provisioning with")
@@ -51,7 +51,7 @@ func TestASavedPlanAppliedWithJSONOutput(t *testing.T) {
 }
 
 func TestAStateCommandIsAliveButNeverProvenDead(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	s.ana.Run("terraform", "apply", "-auto-approve").Want(0)
 	s.ana.Run("terraform", "state", "mv", "terraform_data.quick", "terraform_data.moved").Want(0, "Successfully moved")
 	edited := strings.ReplaceAll(s.storedState(), "terraform.io/builtin/terraform", "example.test/a/old")
@@ -66,7 +66,7 @@ func TestAStateCommandIsAliveButNeverProvenDead(t *testing.T) {
 
 func TestNoSecretIsReportedOrJournalled(t *testing.T) {
 	const secret = "canary-5ecret"
-	s := newScene(t, "tofu", slow+`variable "v" {}
+	s := newFixture(t, "tofu", slow+`variable "v" {}
 output "o" { value = var.v }`)
 	s.bare("init", "-reconfigure", "-backend-config=access_key=test", "-backend-config=secret_key="+secret).Wait().Want(0)
 	git := func(args ...string) { stage.Launch(t, s.ana.Bare(rig.Program(t, "git"), args...)).Wait().Want(0) }
@@ -88,7 +88,7 @@ output "o" { value = var.v }`)
 }
 
 func TestTheJournalIsKeptInAFolderWithALatin1Name(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	s.ana = s.ana.With("TFWHO_HOME=caf\xe9")
 	s.atPrompt()
 	if files, _ := os.ReadDir(s.path("caf\xe9/journal")); len(files) != 2 {
@@ -97,7 +97,7 @@ func TestTheJournalIsKeptInAFolderWithALatin1Name(t *testing.T) {
 }
 
 func TestLinksAndShims(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	tfwho, engine := stage.Binary(t, "tfwho"), rig.Program(t, "terraform")
 	links := t.TempDir()
 	rig.Must(t, os.Symlink(tfwho, filepath.Join(links, "terraform")))
@@ -125,7 +125,7 @@ func TestLinksAndShims(t *testing.T) {
 }
 
 // unit writes a Terragrunt unit whose apply stays in flight, and returns its folder.
-func (s *scene) unit(root, name, config string) string {
+func (s *fixture) unit(root, name, config string) string {
 	rig.Program(s.t, "terragrunt")
 	dir := filepath.Join(root, name)
 	rig.WriteFile(s.t, filepath.Join(dir, "terragrunt.hcl"), config)
@@ -136,7 +136,7 @@ func (s *scene) unit(root, name, config string) string {
 }
 
 func TestTerragruntOverManyUnits(t *testing.T) {
-	s, root := newScene(t, "tofu", quick), t.TempDir()
+	s, root := newFixture(t, "tofu", quick), t.TempDir()
 	units := []string{"network", "database", "queue", "app"}
 	for _, name := range units {
 		s.unit(root, name, "")
@@ -153,7 +153,7 @@ func TestTerragruntOverManyUnits(t *testing.T) {
 
 // Left to itself, Terragrunt would run OpenTofu.
 func TestTerragruntKeepsTheChosenEngine(t *testing.T) {
-	s, root := newScene(t, "terraform", quick), t.TempDir()
+	s, root := newFixture(t, "terraform", quick), t.TempDir()
 	for name, person := range map[string]stage.Person{
 		"configured": s.ana.In(s.unit(root, "configured", `terraform_binary = "terraform"`)),
 		"pinned":     s.ana.In(s.unit(root, "pinned", "")).With("TG_TF_PATH=" + rig.Program(t, "terraform")),

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -39,7 +39,7 @@ check "says" {
 }
 
 // pastTheWarning leaves an apply of ana's at the real approval prompt, bound to its lock.
-func (s *scene) pastTheWarning(flags ...string) *stage.Process {
+func (s *fixture) pastTheWarning(flags ...string) *stage.Process {
 	s.t.Helper()
 	run := s.ana.Start(append([]string{s.engine, "apply"}, flags...)...)
 	run.Await("Only 'yes' will be accepted")
@@ -54,7 +54,7 @@ func TestAWarningsTextHidesNoDeath(t *testing.T) {
 	t.Parallel()
 	for _, flag := range []string{"-no-color", "-input=true"} {
 		t.Run(flag, func(t *testing.T) {
-			onEachEngine(t, quick+failingCheck(lookalikePrompt+lookalikes), func(t *testing.T, s *scene) {
+			onEachEngine(t, quick+failingCheck(lookalikePrompt+lookalikes), func(t *testing.T, s *fixture) {
 				s.pastTheWarning(flag).SignalGroup(syscall.SIGKILL)
 				if status := s.ana.AwaitVerdict(s.state, dead).GetRun().GetStatus(); status.GetStateMayBeIncomplete() || status.GetBlocked() {
 					t.Errorf("it ended as %v", status)
@@ -65,7 +65,7 @@ func TestAWarningsTextHidesNoDeath(t *testing.T) {
 }
 
 func TestAWarningsTextHidesNoRecovery(t *testing.T) {
-	onEachEngine(t, slow+failingCheck(lookalikes), func(t *testing.T, s *scene) {
+	onEachEngine(t, slow+failingCheck(lookalikes), func(t *testing.T, s *fixture) {
 		run := s.ana.Start(s.engine, "apply", "-no-color")
 		// As from a pipe, the answer is there before the question.
 		run.Type("yes\n")
@@ -84,7 +84,7 @@ func TestAWarningsTextHidesNoRecovery(t *testing.T) {
 func TestAWarningsTextHidesNoStop(t *testing.T) {
 	description := strings.ReplaceAll("\n"+lookalikes, "\n", "\nEnter a value: ")
 	hcl := quick + failingCheck("Interrupt received.") + fmt.Sprintf(`variable "asked" { description = %q }`, description)
-	onEachEngine(t, hcl, func(_ *testing.T, s *scene) {
+	onEachEngine(t, hcl, func(_ *testing.T, s *fixture) {
 		run := s.ana.Start(s.engine, "apply", "-no-color")
 		run.Await("\n\n  " + prompt)
 		run.Type("1\n")
@@ -98,7 +98,7 @@ func TestAWarningsTextHidesNoStop(t *testing.T) {
 
 func TestARunThatEndsWellIsNotWarnedOfForItsOwnText(t *testing.T) {
 	text := lookalikePrompt + lookalikes + "\nError: Failed to save state\n"
-	onEachEngine(t, quick+failingCheck(text)+fmt.Sprintf(`output "o" { value = %q }`, text), func(t *testing.T, s *scene) {
+	onEachEngine(t, quick+failingCheck(text)+fmt.Sprintf(`output "o" { value = %q }`, text), func(t *testing.T, s *fixture) {
 		for range 2 {
 			wantNoText(t, s.ana.Run(s.engine, "apply", "-auto-approve", "-no-color").Want(0).Stderr, "tfwho")
 		}

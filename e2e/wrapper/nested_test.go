@@ -11,19 +11,19 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 // nest is an apply on another state, which a provisioner of ana's run starts.
 type nest struct {
-	outer           *scene
+	outer           *fixture
 	dir, key, state string
 }
 
 // nest has ana's code run command in another state's folder. APPLY stands for an apply there.
-func (s *scene) nest(command string) nest {
+func (s *fixture) nest(command string) nest {
 	n := nest{outer: s, key: stage.OwnKey("inner")}
 	n.dir, n.state = s.Project(rig.Program(s.t, s.engine), n.key, slow), stage.State(n.key)
 	rig.WriteFile(s.t, filepath.Join(n.dir, "hold"), "")
@@ -36,7 +36,7 @@ func (s *scene) nest(command string) nest {
 }
 
 // enginesIn returns ana's engines that work in dir.
-func (s *scene) enginesIn(dir string) []int {
+func (s *fixture) enginesIn(dir string) []int {
 	engines := s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == s.engine })
 	return slices.DeleteFunc(engines, func(pid int) bool {
 		cwd, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))
@@ -45,7 +45,7 @@ func (s *scene) enginesIn(dir string) []int {
 }
 
 // wrapperPID returns the process of ana's one wrapper.
-func (s *scene) wrapperPID() int {
+func (s *fixture) wrapperPID() int {
 	s.t.Helper()
 	pids := s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == "tfwho" && args[1] == s.engine })
 	if len(pids) != 1 {
@@ -82,7 +82,7 @@ func TestReleasingALingeringLockSparesANestedApply(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]string{"bare": "APPLY | cat", "wrapped": "exec TFWHO APPLY"} {
 		t.Run(name, func(t *testing.T) {
-			onEachEngine(t, quick, func(t *testing.T, s *scene) {
+			onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 				n := s.nest(command)
 				run := s.ana.Start(s.engine, "apply", "-auto-approve")
 				n.awaitWorking()
@@ -108,7 +108,7 @@ func TestAKillOfTheRunSparesANestedApply(t *testing.T) {
 	t.Parallel()
 	for name, command := range map[string]string{"as the provisioner": "exec APPLY", "in the background": "(APPLY | cat &); while [ -e hold ]; do sleep 0.05; done"} {
 		t.Run(name, func(t *testing.T) {
-			onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+			onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 				n := s.nest(command)
 				run := s.ana.Start(s.engine, "apply", "-auto-approve")
 				n.awaitWorking()
@@ -127,7 +127,7 @@ func TestTheSecondCopyOfAnOldEngineIsTheRunsOwn(t *testing.T) {
 	t.Parallel()
 	for name, flags := range map[string][]string{"interrupted": nil, "killed": {"--kill"}} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "terraform", quick)
+			s := newFixture(t, "terraform", quick)
 			n := s.nest("exec env cccf35992f8f3cd8d1d28f0109dd953e26664531=1 APPLY")
 			run := s.ana.Start(s.engine, "apply", "-auto-approve")
 			n.awaitWorking()
@@ -143,7 +143,7 @@ func TestTheSecondCopyOfAnOldEngineIsTheRunsOwn(t *testing.T) {
 
 // The nested apply is an orphan with the tether, as close to the top as the launcher is.
 func TestStopUnderALauncherInterruptsTheRunsOwnEngine(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		engine := rig.Program(t, s.engine)
 		n := s.nest("(" + engine + " apply -auto-approve &); while [ -e hold ]; do sleep 0.05; done")
 		run := s.ana.With(script(t, s.ana, s.engine, engine+` "$@"; exit $?`)).Start(s.engine, "apply", "-auto-approve")
@@ -156,7 +156,7 @@ func TestStopUnderALauncherInterruptsTheRunsOwnEngine(t *testing.T) {
 }
 
 func TestACancelledJobsLastKillSparesANestedApply(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		n := s.nest("(APPLY | cat &); while [ -e hold ]; do sleep 0.05; done")
 		hanging := s.hangingBackend()
 		job := s.ana.With("GITLAB_CI=true", "CI_SERVER_URL=https://ci.test", "CI_PROJECT_ID=1", "CI_PROJECT_PATH=a/b", "CI_JOB_ID=1")

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 // network is a way to the daemon that can be cut.
@@ -96,7 +96,7 @@ func (n *network) set(down bool) {
 }
 
 // behind has ana's engine reach S3 through a proxy, if allow lets a call pass.
-func (s *scene) behind(allow func(http.ResponseWriter, *http.Request) bool) {
+func (s *fixture) behind(allow func(http.ResponseWriter, *http.Request) bool) {
 	backend, err := url.Parse(s.S3.URL)
 	rig.Must(s.t, err)
 	proxy := rig.Proxy(backend)
@@ -114,7 +114,7 @@ func (s *scene) behind(allow func(http.ResponseWriter, *http.Request) bool) {
 }
 
 // expiringCredentials has S3 refuse ana's engine while the result is set.
-func (s *scene) expiringCredentials() *atomic.Bool {
+func (s *fixture) expiringCredentials() *atomic.Bool {
 	var expired atomic.Bool
 	s.behind(func(w http.ResponseWriter, _ *http.Request) bool {
 		refuse := expired.Load()
@@ -127,7 +127,7 @@ func (s *scene) expiringCredentials() *atomic.Bool {
 }
 
 // hangingBackend has S3 leave ana's engine without an answer once the result is set.
-func (s *scene) hangingBackend() *atomic.Bool {
+func (s *fixture) hangingBackend() *atomic.Bool {
 	var hanging atomic.Bool
 	s.behind(func(_ http.ResponseWriter, r *http.Request) bool {
 		hang := hanging.Load()

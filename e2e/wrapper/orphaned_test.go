@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -24,7 +24,7 @@ resource "terraform_data" "slow" {
 }
 `
 
-func (s *scene) midDestroy(person stage.Person) *stage.Process {
+func (s *fixture) midDestroy(person stage.Person) *stage.Process {
 	s.t.Helper()
 	s.bare("apply", "-auto-approve").Wait().Want(0)
 	s.t.Cleanup(func() { kill(s.ana.Processes(func([]string) bool { return true })...) })
@@ -34,7 +34,7 @@ func (s *scene) midDestroy(person stage.Person) *stage.Process {
 }
 
 // wantStoppedWithCare requires that the engine unlocks and leaves, though its slow resource never finishes.
-func (s *scene) wantStoppedWithCare() {
+func (s *fixture) wantStoppedWithCare() {
 	s.t.Helper()
 	s.ana.AwaitLock(s.state, "gone", nil)
 	rig.Eventually(s.t, "the engine has gone", func() bool { return len(s.enginesIn(s.ana.Dir)) == 0 })
@@ -42,7 +42,7 @@ func (s *scene) wantStoppedWithCare() {
 }
 
 func TestKillingTheWrapperStopsADestroy(t *testing.T) {
-	onEachEngine(t, slowToDestroy, func(_ *testing.T, s *scene) {
+	onEachEngine(t, slowToDestroy, func(_ *testing.T, s *fixture) {
 		s.midDestroy(s.ana).Signal(syscall.SIGKILL)
 		s.wantStoppedWithCare()
 		s.awaitQuiet(s.ana)
@@ -51,13 +51,13 @@ func TestKillingTheWrapperStopsADestroy(t *testing.T) {
 }
 
 func TestKillingTheWrapperStopsAnEngineUnderALauncher(t *testing.T) {
-	s := newScene(t, "tofu", slowToDestroy)
+	s := newFixture(t, "tofu", slowToDestroy)
 	s.midDestroy(s.ana.With(script(t, s.ana, "tofu", rig.Program(t, "tofu")+` "$@"; exit $?`))).Signal(syscall.SIGKILL)
 	s.wantStoppedWithCare()
 }
 
 func TestKillingTheWrapperStopsARunWhoseWitnessHasDied(t *testing.T) {
-	s := newScene(t, "terraform", slowToDestroy)
+	s := newFixture(t, "terraform", slowToDestroy)
 	run := s.midDestroy(s.ana)
 	kill(s.ana.Witnesses()...)
 	rig.Eventually(t, "the wrapper has started a stand-in", func() bool {
@@ -69,7 +69,7 @@ func TestKillingTheWrapperStopsARunWhoseWitnessHasDied(t *testing.T) {
 
 // The wrapper holds a signal back for a moment, to see whether the engine got it too.
 func TestKillingAWrapperThatHasNotPassedASignalOn(t *testing.T) {
-	s := newScene(t, "tofu", slowToDestroy)
+	s := newFixture(t, "tofu", slowToDestroy)
 	run := s.midDestroy(s.ana)
 	run.Signal(syscall.SIGTERM)
 	s.ana.AwaitBound(s.state)
@@ -78,7 +78,7 @@ func TestKillingAWrapperThatHasNotPassedASignalOn(t *testing.T) {
 }
 
 func TestKillingTheWrapperAtAPromptUnlocks(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		// A pipe that the engine holds open itself never ends the prompt.
 		rig.Must(t, syscall.Mkfifo(s.path("input"), 0o600))
 		run := stage.Launch(t, s.ana.Bare("sh", "-c", `exec "$0" "$1" apply <>input`, stage.Binary(t, "tfwho"), s.engine))
@@ -92,16 +92,16 @@ func TestKillingTheWrapperAtAPromptUnlocks(t *testing.T) {
 
 func TestKillingASuspendedWrapperLetsItsEngineUnlock(t *testing.T) {
 	t.Parallel()
-	for name, suspend := range map[string]func(*scene){
-		"at a prompt": func(s *scene) { s.suspendedAtPrompt() },
-		"at work": func(s *scene) {
+	for name, suspend := range map[string]func(*fixture){
+		"at a prompt": func(s *fixture) { s.suspendedAtPrompt() },
+		"at work": func(s *fixture) {
 			rig.Must(s.t, os.RemoveAll(s.path("working")))
 			s.midDestroy(s.ana).SignalGroup(syscall.SIGSTOP)
 			s.awaitProcess(pb.ProcessState_PROCESS_STATE_SUSPENDED)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onEachEngine(t, slowToDestroy, func(t *testing.T, s *scene) {
+			onEachEngine(t, slowToDestroy, func(t *testing.T, s *fixture) {
 				// The kernel hangs up on a job that is still suspended, and now and then is first.
 				for range 3 {
 					suspend(s)
@@ -121,18 +121,18 @@ func TestKillingASuspendedWrapperLetsItsEngineUnlock(t *testing.T) {
 
 func TestKillingTheWrapperIsNeverASecondInterrupt(t *testing.T) {
 	t.Parallel()
-	for name, interrupt := range map[string]func(*scene, *stage.Process){
-		"after Ctrl-C": func(_ *scene, run *stage.Process) {
+	for name, interrupt := range map[string]func(*fixture, *stage.Process){
+		"after Ctrl-C": func(_ *fixture, run *stage.Process) {
 			run.SignalGroup(syscall.SIGINT)
 			run.Await("Interrupt received")
 		},
-		"after one that the wrapper could not read of": func(s *scene, run *stage.Process) {
+		"after one that the wrapper could not read of": func(s *fixture, run *stage.Process) {
 			run.Signal(syscall.SIGSTOP)
 			rig.Must(s.t, syscall.Kill(s.enginePID(), syscall.SIGINT))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "terraform", slow)
+			s := newFixture(t, "terraform", slow)
 			// With no answer to its save, the engine is still there for a second signal.
 			hanging := s.hangingBackend()
 			run := s.midApply()

@@ -8,14 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 )
 
 const other = `resource "terraform_data" "other" {}` + "\n"
 
 // queue leaves a command waiting behind another's lock, until free is called.
-func (s *scene) queue(person stage.Person, args ...string) *stage.Process {
+func (s *fixture) queue(person stage.Person, args ...string) *stage.Process {
 	s.t.Helper()
 	s.putLock(time.Now().Add(-time.Hour))
 	run := person.Start(append([]string{"--wait"}, args...)...)
@@ -23,10 +23,10 @@ func (s *scene) queue(person stage.Person, args ...string) *stage.Process {
 	return run
 }
 
-func (s *scene) free() { s.S3.Delete(s.t, s.key+".tflock") }
+func (s *fixture) free() { s.S3.Delete(s.t, s.key+".tflock") }
 
 // wantRefused lets a queued run have its turn, and requires that no engine starts.
-func (s *scene) wantRefused(run *stage.Process, why string) {
+func (s *fixture) wantRefused(run *stage.Process, why string) {
 	s.t.Helper()
 	s.free()
 	if result := run.Wait().Want(4, "was not run", why, "Next: "); result.Stdout != "" {
@@ -35,7 +35,7 @@ func (s *scene) wantRefused(run *stage.Process, why string) {
 }
 
 func TestAQueuedApplyDoesNotFollowAnotherWorkspace(t *testing.T) {
-	onEachEngine(t, quick, func(t *testing.T, s *scene) {
+	onEachEngine(t, quick, func(t *testing.T, s *fixture) {
 		run := s.queue(s.ana, s.engine, "apply", "-auto-approve")
 		s.bare("workspace", "new", "second").Wait().Want(0)
 		s.wantRefused(run, stage.State("env:/second/"+s.key))
@@ -48,12 +48,12 @@ func TestAQueuedApplyDoesNotFollowAnotherWorkspace(t *testing.T) {
 	})
 }
 
-func (s *scene) git(args ...string) {
+func (s *fixture) git(args ...string) {
 	args = append([]string{"-c", "user.name=a", "-c", "user.email=a@example.test"}, args...)
 	stage.Launch(s.t, s.ana.Bare(rig.Program(s.t, "git"), args...)).Wait().Want(0)
 }
 
-func (s *scene) commitTemplate() {
+func (s *fixture) commitTemplate() {
 	s.write("templates/motd", "hello")
 	s.git("init", "-b", "main")
 	s.git("add", "templates")
@@ -62,29 +62,29 @@ func (s *scene) commitTemplate() {
 
 func TestAQueuedRunIsRefusedIfWhatItWouldDoHasChanged(t *testing.T) {
 	t.Parallel()
-	apply := func(s *scene, flags ...string) *stage.Process {
+	apply := func(s *fixture, flags ...string) *stage.Process {
 		return s.queue(s.ana, append([]string{s.engine, "apply", "-auto-approve"}, flags...)...)
 	}
-	for name, try := range map[string]func(*scene){
-		"the backend's endpoint": func(s *scene) {
+	for name, try := range map[string]func(*fixture){
+		"the backend's endpoint": func(s *fixture) {
 			run := s.queue(s.ana, s.engine, "plan")
 			s.write("backend.tf", rig.MemoryS3(s.t).Backend(s.key))
 			s.bare("init", "-reconfigure").Wait().Want(0)
 			s.wantRefused(run, "backend")
 		},
-		"the saved plan": func(s *scene) {
+		"the saved plan": func(s *fixture) {
 			s.bare("plan", "-out=saved").Wait().Want(0)
 			run := s.queue(s.ana, s.engine, "apply", "saved")
 			s.write("other.tf", other)
 			s.bare("plan", "-lock=false", "-out=saved").Wait().Want(0)
 			s.wantRefused(run, "saved")
 		},
-		"the folder's place": func(s *scene) {
+		"the folder's place": func(s *fixture) {
 			run := apply(s)
 			rig.Must(s.t, os.Rename(s.ana.Dir, s.ana.Dir+".moved"))
 			s.wantRefused(run, "folder")
 		},
-		"a link to the folder": func(s *scene) {
+		"a link to the folder": func(s *fixture) {
 			outside, second := s.t.TempDir(), s.Project(rig.Program(s.t, s.engine), s.key, other)
 			link := filepath.Join(outside, "current")
 			rig.Must(s.t, os.Symlink(s.ana.Dir, link))
@@ -93,7 +93,7 @@ func TestAQueuedRunIsRefusedIfWhatItWouldDoHasChanged(t *testing.T) {
 			rig.Must(s.t, os.Symlink(second, link))
 			s.wantRefused(run, "folder")
 		},
-		"the engine": func(s *scene) {
+		"the engine": func(s *fixture) {
 			link := filepath.Join(s.t.TempDir(), s.engine)
 			rig.Must(s.t, os.Symlink(rig.Program(s.t, s.engine), link))
 			run := s.queue(s.ana, link, "plan")
@@ -101,18 +101,18 @@ func TestAQueuedRunIsRefusedIfWhatItWouldDoHasChanged(t *testing.T) {
 			rig.Must(s.t, os.Symlink(rig.Program(s.t, "terraform"), link))
 			s.wantRefused(run, link)
 		},
-		"the code": func(s *scene) {
+		"the code": func(s *fixture) {
 			run := apply(s)
 			s.write("other.tf", other)
 			s.wantRefused(run, "other.tf")
 		},
-		"the code, under a yes from a pipe": func(s *scene) {
+		"the code, under a yes from a pipe": func(s *fixture) {
 			run := s.queue(s.ana, s.engine, "apply")
 			run.Type("yes\n")
 			rig.Must(s.t, os.Remove(s.path("main.tf")))
 			s.wantRefused(run, "main.tf")
 		},
-		"a module": func(s *scene) {
+		"a module": func(s *fixture) {
 			s.write("child/child.tf", other)
 			s.write("main.tf", `module "child" { source = "./child" }`)
 			s.bare("init").Wait().Want(0)
@@ -120,20 +120,20 @@ func TestAQueuedRunIsRefusedIfWhatItWouldDoHasChanged(t *testing.T) {
 			s.write("child/child.tf", quick)
 			s.wantRefused(run, "child.tf")
 		},
-		"the first of two variable files": func(s *scene) {
+		"the first of two variable files": func(s *fixture) {
 			s.write("vars/a", "")
 			s.write("vars/b", "")
 			run := apply(s, "-var-file", "vars/a", "-var-file=vars/b")
 			s.write("vars/a", "size = 0")
 			s.wantRefused(run, "vars/a")
 		},
-		"a file that git tracks": func(s *scene) {
+		"a file that git tracks": func(s *fixture) {
 			s.commitTemplate()
 			run := apply(s)
 			s.write("templates/motd", "goodbye")
 			s.wantRefused(run, "git")
 		},
-		"the git branch": func(s *scene) {
+		"the git branch": func(s *fixture) {
 			s.commitTemplate()
 			run := apply(s)
 			s.git("switch", "-c", "feature")
@@ -142,12 +142,12 @@ func TestAQueuedRunIsRefusedIfWhatItWouldDoHasChanged(t *testing.T) {
 			s.wantRefused(run, "git")
 		},
 	} {
-		t.Run(name, func(t *testing.T) { try(newScene(t, "tofu", quick)) })
+		t.Run(name, func(t *testing.T) { try(newFixture(t, "tofu", quick)) })
 	}
 }
 
 func TestAQueuedApplyGoesOnAfterChangesThatDoNotMatter(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		s.commitTemplate()
 		run := s.queue(s.ana, s.engine, "apply", "-auto-approve")
 		s.write("apply.log", "waiting")
@@ -159,7 +159,7 @@ func TestAQueuedApplyGoesOnAfterChangesThatDoNotMatter(t *testing.T) {
 }
 
 func TestAQueuedApplyThatAsksShowsTheNewCode(t *testing.T) {
-	s := newScene(t, "terraform", quick)
+	s := newFixture(t, "terraform", quick)
 	s.putLock(time.Now().Add(-time.Hour))
 	term := openTerminal(t, s.ana.Command("--wait", "terraform", "apply"), 100)
 	term.await("number 1 in the queue")

@@ -9,15 +9,15 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
 const warning = "ended without saving"
 
 func TestRecoveringAKilledApply(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		run := s.midApply()
 		created := regexp.MustCompile(`\[id=([\w-]+)\]`).FindStringSubmatch(run.Output())[1]
 		run.SignalGroup(syscall.SIGKILL)
@@ -61,7 +61,7 @@ func TestRecoveringAKilledApply(t *testing.T) {
 }
 
 func TestRecoveryNeedsNoDaemon(t *testing.T) {
-	s := newScene(t, "tofu", slow)
+	s := newFixture(t, "tofu", slow)
 	s.ana = s.ana.With("TFWHO_TOKEN=")
 	run := s.ana.Start("tofu", "apply", "-auto-approve", "-json")
 	run.Await("Provisioning with")
@@ -78,7 +78,7 @@ func TestRecoveryNeedsNoDaemon(t *testing.T) {
 }
 
 func TestAKilledConciseApplyLeavesARecovery(t *testing.T) {
-	s := newScene(t, "tofu", slow)
+	s := newFixture(t, "tofu", slow)
 	run := s.ana.Start("tofu", "apply", "-auto-approve", "-concise")
 	run.Await("2 to add")
 	rig.Eventually(t, "the run is applying", func() bool { return strings.Contains(s.ana.Run("locks", "--json").Stdout, "PHASE_APPLYING") })
@@ -88,7 +88,7 @@ func TestAKilledConciseApplyLeavesARecovery(t *testing.T) {
 }
 
 func TestAForcedLockOfAnUnwrappedApplyLeavesARecovery(t *testing.T) {
-	s := newScene(t, "terraform", slow)
+	s := newFixture(t, "terraform", slow)
 	run := stage.Launch(t, s.ana.Bare("terraform", "apply", "-auto-approve"))
 	run.Await("Provisioning with")
 	run.SignalGroup(syscall.SIGKILL)

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -24,7 +24,7 @@ while [ $got = 0 ]; do sleep 0.05; done
 for i in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; done`
 
 func TestEachSignalReachesTheEngineOnce(t *testing.T) {
-	s := newScene(t, "tofu", quick)
+	s := newFixture(t, "tofu", quick)
 	ana := s.ana.With(script(t, s.ana, "tofu", counter))
 	type trial struct {
 		name string
@@ -48,12 +48,12 @@ func TestEachSignalReachesTheEngineOnce(t *testing.T) {
 
 func TestOneInterruptSavesAndUnlocks(t *testing.T) {
 	t.Parallel()
-	for name, send := range map[string]func(*scene, *stage.Process){
-		"to the wrapper alone": func(_ *scene, run *stage.Process) { run.Signal(syscall.SIGTERM) },
-		"to the group":         func(_ *scene, run *stage.Process) { run.SignalGroup(syscall.SIGINT) },
+	for name, send := range map[string]func(*fixture, *stage.Process){
+		"to the wrapper alone": func(_ *fixture, run *stage.Process) { run.Signal(syscall.SIGTERM) },
+		"to the group":         func(_ *fixture, run *stage.Process) { run.SignalGroup(syscall.SIGINT) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, "terraform", slow)
+			s := newFixture(t, "terraform", slow)
 			run := s.midApply()
 			send(s, run)
 			result := run.Wait().Want(1, "Interrupt received")
@@ -65,7 +65,7 @@ func TestOneInterruptSavesAndUnlocks(t *testing.T) {
 }
 
 func TestCtrlCOnATerminal(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		term := openTerminal(t, s.ana.Command(s.engine, "apply", "-auto-approve"), 100)
 		s.awaitWorking()
 		term.press(ctrlC)
@@ -77,13 +77,13 @@ func TestCtrlCOnATerminal(t *testing.T) {
 	})
 }
 
-func (s *scene) awaitProcess(want pb.ProcessState) *pb.Lock {
+func (s *fixture) awaitProcess(want pb.ProcessState) *pb.Lock {
 	s.t.Helper()
 	return s.ana.AwaitLock(s.state, want.String(), func(lock *pb.Lock) bool { return lock.GetRun().GetStatus().GetProcess() == want })
 }
 
 // suspendedAtPrompt has ana press Ctrl-Z at the approval prompt.
-func (s *scene) suspendedAtPrompt() *terminal {
+func (s *fixture) suspendedAtPrompt() *terminal {
 	shell := openShell(s.t, s.ana)
 	shell.press("$TFWHO " + s.engine + " apply\n")
 	shell.await(prompt)
@@ -97,7 +97,7 @@ func (s *scene) suspendedAtPrompt() *terminal {
 }
 
 func TestCtrlZAndFg(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		shell := s.suspendedAtPrompt()
 		shell.press("fg; echo status=$?\n")
 		s.awaitProcess(pb.ProcessState_PROCESS_STATE_RUNNING)
@@ -109,7 +109,7 @@ func TestCtrlZAndFg(t *testing.T) {
 }
 
 func TestUnderNohupAHangUpIsIgnored(t *testing.T) {
-	s := newScene(t, "tofu", slow)
+	s := newFixture(t, "tofu", slow)
 	run := stage.Launch(t, s.ana.Bare("nohup", stage.Binary(t, "tfwho"), "tofu", "apply", "-auto-approve"))
 	s.awaitWorking()
 	run.SignalGroup(syscall.SIGHUP)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestStopInterruptsOnceHoweverOftenItIsAsked(t *testing.T) {
-	s := newScene(t, "terraform", slow)
+	s := newFixture(t, "terraform", slow)
 	// With no answer to its save, the engine is still there for a second signal.
 	hanging := s.hangingBackend()
 	run := s.midApply()
@@ -26,7 +26,7 @@ func TestStopInterruptsOnceHoweverOftenItIsAsked(t *testing.T) {
 }
 
 func TestStopAfterCtrlCIsNotASecondInterrupt(t *testing.T) {
-	s := newScene(t, "tofu", slow)
+	s := newFixture(t, "tofu", slow)
 	hanging := s.hangingBackend()
 	run := s.midApply()
 	hanging.Store(true)
@@ -39,7 +39,7 @@ func TestStopAfterCtrlCIsNotASecondInterrupt(t *testing.T) {
 }
 
 func TestStopLetsTheRunSaveAndUnlock(t *testing.T) {
-	onEachEngine(t, slow, func(t *testing.T, s *scene) {
+	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		run := s.midApply()
 		s.colleague("mia", "member").Run("stop", "--yes").Want(4)
 		s.colleague("raj", "approver").Run("stop", "--yes", "--reason", "hotfix").Want(0)
@@ -50,7 +50,7 @@ func TestStopLetsTheRunSaveAndUnlock(t *testing.T) {
 }
 
 func TestStopReachesASuspendedRun(t *testing.T) {
-	onEachEngine(t, quick, func(_ *testing.T, s *scene) {
+	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
 		s.suspendedAtPrompt()
 		s.ana.Run("stop", "--yes").Want(0)
 		s.ana.AwaitLock(s.state, "gone", nil)
@@ -58,7 +58,7 @@ func TestStopReachesASuspendedRun(t *testing.T) {
 }
 
 func TestAnOverrideKillsTheRun(t *testing.T) {
-	s := newScene(t, "tofu", slow)
+	s := newFixture(t, "tofu", slow)
 	run := s.midApply()
 	raj := s.colleague("raj", "approver")
 	raj.Run("unlock", s.state, "--reason", "outage", "--yes").Want(4)
@@ -70,7 +70,7 @@ func TestAnOverrideKillsTheRun(t *testing.T) {
 }
 
 func TestOnlyADeadPlanIsReleasedAutomatically(t *testing.T) {
-	s := newScene(t, "terraform", quick, "auto_release: true")
+	s := newFixture(t, "terraform", quick, "auto_release: true")
 	s.atPrompt().SignalGroup(syscall.SIGKILL)
 	s.ana.AwaitVerdict(s.state, dead)
 	s.ana.Run("unlock", "--reason", "run died", "--yes").Want(0)

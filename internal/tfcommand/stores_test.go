@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
 	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // What a test can want besides a store.

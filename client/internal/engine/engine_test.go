@@ -16,7 +16,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/input"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 func TestACallWritesNoFileThatTheEnvironmentNames(t *testing.T) {

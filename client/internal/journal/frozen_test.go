@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

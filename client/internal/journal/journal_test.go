@@ -16,7 +16,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/phase"
 	"github.com/tfwho/tfwho/client/internal/proc"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/client/internal/proc"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/internal/tfcommand"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/internal/tfcommand"
 	"github.com/tfwho/tfwho/runbook"
 )
@@ -34,19 +34,19 @@ func quotaState(limit int) string {
 	return fmt.Sprintf(`{"version":4,"resources":[{"mode":"managed","type":"t_quota","name":"a","instances":[{"attributes":{"limit":%d}}]}]}`, limit)
 }
 
-// scene is a folder whose engine is a script that logs its calls.
-type scene struct {
+// fixture is a folder whose engine is a script that logs its calls.
+type fixture struct {
 	t      *testing.T
 	dir    string
 	env    []string
 	stderr strings.Builder
 }
 
-func newScene(t *testing.T, backend, script string) *scene {
+func newFixture(t *testing.T, backend, script string) *fixture {
 	t.Helper()
 	t.Setenv("TFWHO_HOME", t.TempDir())
 	t.Setenv("TFWHO_CHECK", "")
-	s := &scene{t: t, dir: t.TempDir(), env: []string{"PATH=" + os.Getenv("PATH")}}
+	s := &fixture{t: t, dir: t.TempDir(), env: []string{"PATH=" + os.Getenv("PATH")}}
 	s.write(".terraform/terraform.tfstate", fmt.Sprintf(`{"backend":{"type":%q}}`, backend))
 	s.write("stored", quotaState(30))
 	s.write("engine", "#!/bin/sh\necho \"$*\" >>calls\n"+script+"\n")
@@ -54,14 +54,16 @@ func newScene(t *testing.T, backend, script string) *scene {
 	return s
 }
 
-func (s *scene) write(name, content string) { rig.WriteFile(s.t, filepath.Join(s.dir, name), content) }
+func (s *fixture) write(name, content string) {
+	rig.WriteFile(s.t, filepath.Join(s.dir, name), content)
+}
 
-func (s *scene) calls() string {
+func (s *fixture) calls() string {
 	calls, _ := os.ReadFile(filepath.Join(s.dir, "calls"))
 	return string(calls)
 }
 
-func (s *scene) attach(caughtUp func() bool, args ...string) *Watch {
+func (s *fixture) attach(caughtUp func() bool, args ...string) *Watch {
 	w := Begin(filepath.Join(s.dir, "engine"), s.env, tfcommand.Parse(s.dir, args, s.env), &s.stderr)
 	w.Attach(io.Discard, caughtUp)
 	return w
@@ -71,7 +73,7 @@ func say(w *Watch, text string) { _, _ = io.WriteString(w, text) }
 
 func always() bool { return true }
 
-func (s *scene) want(says string) {
+func (s *fixture) want(says string) {
 	s.t.Helper()
 	got := s.stderr.String()
 	if !strings.Contains(got, says) || says == "" && got != "" || says != undone && strings.Count(got, "\n") > 1 || strings.Contains(got, "CANARY") {
@@ -94,7 +96,7 @@ func TestTheStateIsPulledOnlyWhereThatIsSafeAndOfUse(t *testing.T) {
 		"not a state":          {"http", "echo CANARY", "", "plan", refreshing + lowering, "not a state", pulled},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, test.backend, test.script)
+			s := newFixture(t, test.backend, test.script)
 			s.env = append(s.env, "TF_WORKSPACE="+test.workspace)
 			w := s.attach(always, strings.Fields(test.args)...)
 			say(w, test.output)
@@ -109,7 +111,7 @@ func TestTheStateIsPulledOnlyWhereThatIsSafeAndOfUse(t *testing.T) {
 func TestAutoApproveTrustsOnlyAStateThatWasReadInTime(t *testing.T) {
 	const late = "the apply began before the state was read"
 	t.Run("in time", func(t *testing.T) {
-		s := newScene(t, "s3", pullAll)
+		s := newFixture(t, "s3", pullAll)
 		w := s.attach(always, "apply", "-auto-approve")
 		say(w, refreshing)
 		<-w.state.done
@@ -117,7 +119,7 @@ func TestAutoApproveTrustsOnlyAStateThatWasReadInTime(t *testing.T) {
 		s.want(undone)
 	})
 	t.Run("still reading", func(t *testing.T) {
-		s := newScene(t, "s3", "sleep 600")
+		s := newFixture(t, "s3", "sleep 600")
 		w := s.attach(always, "apply", "-auto-approve")
 		say(w, refreshing)
 		rig.Eventually(t, "the engine is called", func() bool { return s.calls() != "" })
@@ -125,7 +127,7 @@ func TestAutoApproveTrustsOnlyAStateThatWasReadInTime(t *testing.T) {
 		s.want(late)
 	})
 	t.Run("the output lags", func(t *testing.T) {
-		s, asked := newScene(t, "s3", pullAll), make(chan struct{}, 1)
+		s, asked := newFixture(t, "s3", pullAll), make(chan struct{}, 1)
 		w := s.attach(func() bool {
 			select {
 			case asked <- struct{}{}:
@@ -140,7 +142,7 @@ func TestAutoApproveTrustsOnlyAStateThatWasReadInTime(t *testing.T) {
 	})
 	for limit, says := range map[int]string{30: undone, 40: ""} {
 		t.Run(fmt.Sprint("a local state with ", limit), func(t *testing.T) {
-			s := newScene(t, "local", pullAll)
+			s := newFixture(t, "local", pullAll)
 			s.write("terraform.tfstate", quotaState(limit))
 			w := s.attach(always, "apply", "-auto-approve")
 			s.write("terraform.tfstate", quotaState(30))
@@ -149,7 +151,7 @@ func TestAutoApproveTrustsOnlyAStateThatWasReadInTime(t *testing.T) {
 		})
 	}
 	t.Run("a local state that is locked", func(t *testing.T) {
-		s := newScene(t, "local", pullAll)
+		s := newFixture(t, "local", pullAll)
 		s.write("terraform.tfstate", quotaState(30))
 		s.write(".terraform.tfstate.lock.info", "{}")
 		say(s.attach(always, "apply", "-auto-approve", "-lock-timeout=1m"), refreshing+lowering)
@@ -167,14 +169,14 @@ func TestAStateThatNeverComesIsGivenUp(t *testing.T) {
 }
 
 func TestASavedPlanThatCannotBeReadIsSaidToBeUnchecked(t *testing.T) {
-	s := newScene(t, "s3", "echo Error: no key >&2; exit 1")
+	s := newFixture(t, "s3", "echo Error: no key >&2; exit 1")
 	s.write("tfplan", `{"encryption_version":"v0"}`)
 	s.attach(always, "apply", "tfplan")
 	s.want("this plan was not checked (engine show: no key)")
 }
 
 func TestAPlanWhoseOutputIsNotReadIsCheckedFromItsFile(t *testing.T) {
-	s := newScene(t, "s3", pullAll)
+	s := newFixture(t, "s3", pullAll)
 	s.write("tfplan", `{"encryption_version":"v0"}`)
 	s.write("stored", `{"format_version":"1.2","resource_changes":[{"address":"t_db.x","action_reason":"delete_because_no_resource_config","change":{"actions":["delete"]}}]}`)
 	Begin(filepath.Join(s.dir, "engine"), s.env, tfcommand.Parse(s.dir, []string{"plan", "-out=tfplan"}, s.env), &s.stderr).End(0)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tfwho/tfwho/client/internal/journal"
 	"github.com/tfwho/tfwho/client/internal/phase"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 func TestCompare(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tfwho/tfwho/client/internal/phase"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 func TestAWitnessThatStopsReadingBlocksNothingAndMissesNothing(t *testing.T) {

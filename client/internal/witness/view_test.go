@@ -10,7 +10,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/tfwho/tfwho/client/internal/phase"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // holdingView returns a view of a run with one resource in flight, whose wrapper

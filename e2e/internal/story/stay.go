@@ -4,7 +4,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

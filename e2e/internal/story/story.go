@@ -14,9 +14,9 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -43,7 +43,7 @@ type Story struct {
 	slack              *slacktest.Slack
 }
 
-// Set sets the scene, and has Play narrate to out.
+// Set sets the fixture, and has Play narrate to out.
 func Set(t rig.T, out io.Writer, enginePath string, s3 rig.S3) *Story {
 	return SetWith(t, out, enginePath, s3, "")
 }

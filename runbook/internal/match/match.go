@@ -102,7 +102,7 @@ func (m *Matcher) add(r rule, patterns []string) {
 
 // Match returns the matches in text, best first.
 func (m *Matcher) Match(text string) []*pb.Match {
-	r := reading{Matcher: m, scene: sceneOf(text), finder: m.set.Finder(), readings: map[*pb.Entry]int{}}
+	r := reading{Matcher: m, fixture: sceneOf(text), finder: m.set.Finder(), readings: map[*pb.Entry]int{}}
 	outcome := output.Scan(text, r.read)
 
 	found := slices.DeleteFunc(r.found, func(f finding) bool {
@@ -139,8 +139,8 @@ type finding struct {
 // reading is one call of Match.
 type reading struct {
 	*Matcher
-	scene  scene
-	finder *pattern.Finder
+	fixture fixture
+	finder  *pattern.Finder
 	// squashed and origin are those of the diagnostic that is being read.
 	squashed []byte
 	origin   origin
@@ -155,7 +155,7 @@ func (r *reading) read(d *output.Diagnostic) {
 	for _, line := range d.Lines[1:] {
 		r.squashed = pattern.AppendSquashed(r.squashed, line)
 	}
-	r.origin = originOf(d, r.squashed, r.scene)
+	r.origin = originOf(d, r.squashed, r.fixture)
 	var builtin, team *pb.Entry
 	best := 0
 	for _, fit := range r.finder.Find(r.squashed, factsOf(d, r.squashed, r.origin)) {

@@ -73,11 +73,11 @@ var (
 		"ensure load balancer", "checking AWS STS access")
 )
 
-// scene is what the whole output says of where it came from. It is read only
+// fixture is what the whole output says of where it came from. It is read only
 // once a diagnostic leaves that in doubt.
-type scene func() origin
+type fixture func() origin
 
-func sceneOf(text string) scene {
+func sceneOf(text string) fixture {
 	has := func(sign string) bool { return strings.Contains(text, sign) }
 	return sync.OnceValue(func() origin {
 		switch {
@@ -90,7 +90,7 @@ func sceneOf(text string) scene {
 	})
 }
 
-func originOf(d *output.Diagnostic, squashed []byte, scene scene) origin {
+func originOf(d *output.Diagnostic, squashed []byte, fixture fixture) origin {
 	switch {
 	case slices.ContainsFunc(d.Source, isOtherHCL), hasAny(squashed, otherHCLFiles):
 		return stranger
@@ -98,16 +98,16 @@ func originOf(d *output.Diagnostic, squashed []byte, scene scene) origin {
 		return engine
 	case len(squashed) < len("reading"):
 		return unknown
-	case scene() == stranger:
+	case fixture() == stranger:
 		return stranger
 	case hasAny(squashed, ownWordings), namesDataSource(d, squashed), startsWithAddress(d.Lines[0]):
 		return engine
 	case d.Kind == output.Warning:
 		return unknown
 	case d.Kind == output.Loose:
-		return originOfLoose(d, squashed, scene)
+		return originOfLoose(d, squashed, fixture)
 	// Pulumi, among others, writes "error:" before the very words of a provider.
-	case !d.Capitalised && d.Headed && scene() != engine, hasAny(squashed, otherTools):
+	case !d.Capitalised && d.Headed && fixture() != engine, hasAny(squashed, otherTools):
 		return unknown
 	}
 	summary := withoutPreamble(squashed)
@@ -115,12 +115,12 @@ func originOf(d *output.Diagnostic, squashed []byte, scene scene) origin {
 	case startsWithAny(summary, openings), d.Headed && startsWithAny(summary, verbs):
 		return engine
 	case !d.Capitalised:
-	case scene() == engine && output.CanBeEngines(d.Lines[0]), hasAny(squashed, ownNames):
+	case fixture() == engine && output.CanBeEngines(d.Lines[0]), hasAny(squashed, ownNames):
 		return engine
 	case actsOnAType(d.Lines[0], d.Headed), slices.ContainsFunc(d.Lines, isFromSDK), startsWithAny(summary, requests) && hasAny(squashed, apis):
 		return engine
 	}
-	return originOfLoose(d, squashed, scene)
+	return originOfLoose(d, squashed, fixture)
 }
 
 // isFromSDK knows how the clouds' Go libraries write a refusal. Those for other
@@ -147,16 +147,16 @@ func isOtherHCL(source string) bool {
 }
 
 // originOfLoose asks two signs of a paste that has lost its heading.
-func originOfLoose(d *output.Diagnostic, squashed []byte, scene scene) origin {
+func originOfLoose(d *output.Diagnostic, squashed []byte, fixture fixture) origin {
 	summary := withoutPreamble(squashed)
 	opens, asks := startsWithAny(summary, openings) || startsWithAny(summary, verbs), startsWithAny(summary, requests)
 	switch {
-	case !opens && !asks && scene() != engine, hasAny(squashed, otherTools):
+	case !opens && !asks && fixture() != engine, hasAny(squashed, otherTools):
 		return unknown
 	case opens && (isFromSDK(d.Lines[0]) || len(d.Lines) > 1 && strings.HasPrefix(d.Lines[1], "status code: ")),
 		asks && hasAny(pattern.AppendSquashed(nil, d.Lines[0]), apis):
 		return engine
-	case scene() == engine && slices.ContainsFunc(d.Lines, isFromSDK):
+	case fixture() == engine && slices.ContainsFunc(d.Lines, isFromSDK):
 		return nearEngine
 	}
 	return unknown

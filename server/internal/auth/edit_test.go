@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/storetest"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/storetest"
 	"github.com/tfwho/tfwho/store"
 )
 

@@ -3,7 +3,7 @@ package teamrunbook
 import (
 	"testing"
 
-	"github.com/tfwho/tfwho/server/internal/storetest"
+	"github.com/tfwho/tfwho/internal/testing/storetest"
 )
 
 func TestFrozenRecordsAreReadWhole(t *testing.T) {

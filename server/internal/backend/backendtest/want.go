@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/rig/gcsrig"
 	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig/gcsrig"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/backendtest"
 )

@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/backendtest"
 )
 
-// scene is a mock with the group acme, where ana runs the engine.
-type scene struct {
+// fixture is a mock with the group acme, where ana runs the engine.
+type fixture struct {
 	backendtest.Rig
 	mock  *rig.GitLab
 	wire  *backendtest.HTTPWire
@@ -34,7 +34,7 @@ func groupAt(t *testing.T, server, token string) *Group {
 	return group
 }
 
-func newScene(t *testing.T) scene {
+func newFixture(t *testing.T) fixture {
 	t.Parallel()
 	mock := rig.StartGitLab(t)
 	wire := backendtest.NewHTTPWire(t, mock.URL, mock.Client().Transport)
@@ -49,7 +49,7 @@ func newScene(t *testing.T) scene {
 			t.Error("an unlock had no ID")
 		}
 	})
-	s := scene{mock: mock, wire: wire, group: groupAt(t, wire.URL, "tfwhod")}
+	s := fixture{mock: mock, wire: wire, group: groupAt(t, wire.URL, "tfwhod")}
 	s.Rig = backendtest.Rig{
 		Backend: s.group, Wire: wire, NoInfo: true, NoWorkspaces: true, Outside: "https://elsewhere.example.com" + mock.StatePath(project, "app"),
 		State: func(name, _ string) string {
@@ -77,18 +77,18 @@ func newScene(t *testing.T) scene {
 
 func TestConformanceOnTheMock(t *testing.T) {
 	t.Parallel()
-	backendtest.Run(t, func(t *testing.T) backendtest.Rig { return newScene(t).Rig })
+	backendtest.Run(t, func(t *testing.T) backendtest.Rig { return newFixture(t).Rig })
 }
 
 // locked returns a state that ana has locked, and its lock.
-func (s scene) locked(t *testing.T) (string, backend.Lock) {
+func (s fixture) locked(t *testing.T) (string, backend.Lock) {
 	state := s.State("app", "default")
 	s.Lock(state, backendtest.Info(1))
 	return state, s.Read(t, state)
 }
 
 // ahead has change happen just before the next call with this method on a lock.
-func (s scene) ahead(method string, change func()) {
+func (s fixture) ahead(method string, change func()) {
 	s.mock.Before(func(r *http.Request) {
 		if r.Method == method && strings.HasSuffix(r.URL.Path, "/lock") {
 			s.mock.Before(nil)
@@ -98,7 +98,7 @@ func (s scene) ahead(method string, change func()) {
 }
 
 func TestWatchingNeverTriesALock(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	state, lock := s.locked(t)
 	s.WantLocked(t, state)
 	requests := slices.DeleteFunc(s.wire.TakeRequests(), func(request string) bool { return strings.HasSuffix(request, "/state_protection_rules") })
@@ -108,7 +108,7 @@ func TestWatchingNeverTriesALock(t *testing.T) {
 }
 
 func TestAProbeThatTakesTheLockGivesItBack(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	state, seen := s.locked(t)
 	s.ahead(http.MethodPost, func() { s.Unlock(state) })
 	backendtest.WantRelease(t, s.group, seen, backend.ErrGone)
@@ -116,7 +116,7 @@ func TestAProbeThatTakesTheLockGivesItBack(t *testing.T) {
 }
 
 func TestAProbeWhoseAnswerIsLostIsUndoneToo(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	state, seen := s.locked(t)
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()
@@ -139,7 +139,7 @@ func TestAProbeWhoseAnswerIsLostIsUndoneToo(t *testing.T) {
 func TestASuccessorIsSparedAtEveryStep(t *testing.T) {
 	for _, step := range []string{http.MethodPost, http.MethodDelete} {
 		t.Run(step, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			state, seen := s.locked(t)
 			s.ahead(step, func() {
 				s.Unlock(state)
@@ -152,7 +152,7 @@ func TestASuccessorIsSparedAtEveryStep(t *testing.T) {
 }
 
 func TestASuccessorInTheSameSecondIsSpared(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	state := s.State("app", "default")
 	// At the start of a second, both locks would fit in it but for the read's wait.
 	time.Sleep(time.Until(time.Now().Truncate(tick).Add(tick)))
@@ -164,7 +164,7 @@ func TestASuccessorInTheSameSecondIsSpared(t *testing.T) {
 }
 
 func TestAWeakTokenIsNotToldThatNothingIsLocked(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	state, seen := s.locked(t)
 	for _, token := range []string{"reporter", "expired"} {
 		backendtest.WantFailure(t, groupAt(t, s.wire.URL, token), state)
@@ -188,7 +188,7 @@ func TestAnErrorWithStatus200IsAnError(t *testing.T) {
 }
 
 func TestAProjectOutsideTheGroupIsLeftAlone(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	project := s.mock.Project("acme-rival/infra")
 	locked, free := s.wire.URL+s.mock.StatePath(project, "locked"), s.wire.URL+s.mock.StatePath(project, "free")
 	s.Lock(locked, backendtest.Info(1))
@@ -204,7 +204,7 @@ func TestAProjectOutsideTheGroupIsLeftAlone(t *testing.T) {
 }
 
 func TestTheTokenFollowsNoRedirect(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	server := httptest.NewServer(http.RedirectHandler(s.wire.URL+"/api/graphql", http.StatusTemporaryRedirect))
 	defer server.Close()
 	backendtest.WantFailure(t, groupAt(t, server.URL, "tfwhod"), server.URL+"/api/v4/projects/1/terraform/state/app")

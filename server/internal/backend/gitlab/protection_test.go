@@ -3,7 +3,7 @@ package gitlab
 import (
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/server/internal/backend/backendtest"
 )
 
@@ -19,7 +19,7 @@ func TestAProtectionRuleIsKnownBeforeAReleaseFails(t *testing.T) {
 		"an administrator": {"root", rig.GitLabRule{State: "app é.v2", Role: "admin", From: "ci_only"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			state, group := s.State("app", "default"), groupAt(t, s.wire.URL, c.token)
 			s.Lock(state, backendtest.Info(1))
 			s.mock.Protect(1, c.rule)

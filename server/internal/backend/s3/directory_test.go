@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfwho/tfwho/internal/rig"
 	"github.com/tfwho/tfwho/internal/stateaddr"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/awscall"
 	"github.com/tfwho/tfwho/server/internal/backend/backendtest"

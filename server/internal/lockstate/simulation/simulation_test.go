@@ -4,7 +4,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/tfwho/tfwho/server/internal/storetest"
+	"github.com/tfwho/tfwho/internal/testing/storetest"
 )
 
 var schedules = flag.Int("schedules", 3000, "how many schedules to simulate")

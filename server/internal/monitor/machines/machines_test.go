@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/storetest"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
-	"github.com/tfwho/tfwho/server/internal/storetest"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/policy/ping"

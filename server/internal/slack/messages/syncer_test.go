@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/tfwho/tfwho/internal/slacktest"
+	"github.com/tfwho/tfwho/internal/testing/slacktest"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

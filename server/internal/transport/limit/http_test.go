@@ -13,7 +13,7 @@ import (
 
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/server/internal/auth"
 )
 

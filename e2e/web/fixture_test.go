@@ -15,16 +15,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/store"
 )
 
-// scene is a daemon with made-up locks and runs. Real engines' are tested in
+// fixture is a daemon with made-up locks and runs. Real engines' are tested in
 // e2e/wrapper; these can have any Who and any age.
-type scene struct {
+type fixture struct {
 	*stage.Stage
 	t      *testing.T
 	bucket rig.S3
@@ -34,9 +34,9 @@ type scene struct {
 	taken sync.Map
 }
 
-func newScene(t *testing.T, past ...*pb.Event) *scene {
+func newFixture(t *testing.T, past ...*pb.Event) *fixture {
 	t.Helper()
-	s := &scene{t: t, bucket: rig.MemoryS3(t)}
+	s := &fixture{t: t, bucket: rig.MemoryS3(t)}
 	target, err := url.Parse(s.bucket.URL)
 	rig.Must(t, err)
 	proxy := rig.Proxy(target)
@@ -63,7 +63,7 @@ func newScene(t *testing.T, past ...*pb.Event) *scene {
 }
 
 // restartWith gives the daemon a new store, whose history is past.
-func (s *scene) restartWith(past []*pb.Event) {
+func (s *fixture) restartWith(past []*pb.Event) {
 	s.StopDaemon()
 	rig.Must(s.t, os.RemoveAll(s.DataDir))
 	db, err := store.Open(s.DataDir)
@@ -84,7 +84,7 @@ func state(name string) string { return stage.State(key(name)) }
 func row(lock *pb.Lock) string { return fmt.Sprintf("[data-key='%s']", lock.GetName()) }
 
 // lock writes a lock file as an engine would have, age ago.
-func (s *scene) lock(name, who string, age time.Duration) *pb.Lock {
+func (s *fixture) lock(name, who string, age time.Duration) *pb.Lock {
 	s.t.Helper()
 	created, sum := time.Now().Add(-age), sha256.Sum256([]byte(name+who))
 	payload, err := json.Marshal(map[string]string{
@@ -97,15 +97,15 @@ func (s *scene) lock(name, who string, age time.Duration) *pb.Lock {
 	return s.Admin.AwaitLock(state(name), "seen", func(lock *pb.Lock) bool { return lock.GetWho() == who })
 }
 
-func (s *scene) unlock(name string) { s.bucket.Delete(s.t, key(name)+".tflock") }
+func (s *fixture) unlock(name string) { s.bucket.Delete(s.t, key(name)+".tflock") }
 
-func (s *scene) locked(name string) bool {
+func (s *fixture) locked(name string) bool {
 	_, found := s.bucket.Get(s.t, key(name)+".tflock")
 	return found
 }
 
 // apply reports an apply that holds lock, at its prompt unless resources are in flight.
-func (s *scene) apply(person stage.Person, lock *pb.Lock, branch string, inFlight ...string) *scripted.Witness {
+func (s *fixture) apply(person stage.Person, lock *pb.Lock, branch string, inFlight ...string) *scripted.Witness {
 	s.t.Helper()
 	first := scripted.Holding(s.S3, "", scripted.Lock{Who: lock.GetWho(), Operation: lock.GetOperation(), Created: lock.GetCreateTime().AsTime()})
 	first.Info.State, first.Info.Directory = lock.GetState(), "/home/"+person.Name+"/infra"

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // Server is fake-gcs-server inside this process, with rig.Bucket in it.

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // The workspace and the app's credentials.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // deadline is how long Slack waits for an acknowledgement, and a trigger lasts.

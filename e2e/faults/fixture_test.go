@@ -9,31 +9,31 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/tfwho/tfwho/e2e/internal/scripted"
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/scripted"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-// scene is a daemon that watches a bucket. Its admin reports runs and approves.
-type scene struct {
+// fixture is a daemon that watches a bucket. Its admin reports runs and approves.
+type fixture struct {
 	*stage.Stage
 	bucket *scripted.Bucket
 	member stage.Person
 }
 
-func newScene(t *testing.T) *scene { return newSceneWith(t, stage.Options{}) }
+func newFixture(t *testing.T) *fixture { return newSceneWith(t, stage.Options{}) }
 
-func newSceneWith(t *testing.T, options stage.Options) *scene {
+func newSceneWith(t *testing.T, options stage.Options) *fixture {
 	b := scripted.NewBucket(t)
 	options.S3 = b.Proxied
-	s := &scene{Stage: stage.Start(t, options), bucket: b}
+	s := &fixture{Stage: stage.Start(t, options), bucket: b}
 	s.member = s.Person("sam", "member")
 	return s
 }
 
 // comeBack starts the daemon after a kill, and spares its clients their back-off.
-func (s *scene) comeBack() {
+func (s *fixture) comeBack() {
 	s.StartDaemon()
 	s.Admin.Conn.ResetConnectBackoff()
 	s.member.Conn.ResetConnectBackoff()
@@ -46,7 +46,7 @@ func unlock(t *testing.T, person stage.Person, lock *pb.Lock) (*pb.Lock, error) 
 }
 
 // await waits, through any restarts, until the lock on key passes test. With no lock, test gets nil.
-func (s *scene) await(t *testing.T, key, what string, test func(*pb.Lock) bool) (lock *pb.Lock) {
+func (s *fixture) await(t *testing.T, key, what string, test func(*pb.Lock) bool) (lock *pb.Lock) {
 	t.Helper()
 	var err error
 	passed := false
@@ -71,7 +71,7 @@ func isDead(lock *pb.Lock) bool { return lock.GetVerdict() == pb.Verdict_VERDICT
 func isGone(lock *pb.Lock) bool { return lock == nil }
 
 // liveRun locks key for a new run, and waits until the two are bound.
-func (s *scene) liveRun(t *testing.T, key string) (*scripted.Witness, *pb.Lock) {
+func (s *fixture) liveRun(t *testing.T, key string) (*scripted.Witness, *pb.Lock) {
 	t.Helper()
 	file := scripted.NewLock()
 	s.bucket.Lock(t, key, file)
@@ -79,7 +79,7 @@ func (s *scene) liveRun(t *testing.T, key string) (*scripted.Witness, *pb.Lock) 
 	return w, s.awaitBound(t, key, file)
 }
 
-func (s *scene) awaitBound(t *testing.T, key string, file scripted.Lock) *pb.Lock {
+func (s *fixture) awaitBound(t *testing.T, key string, file scripted.Lock) *pb.Lock {
 	t.Helper()
 	return s.await(t, key, "bound", func(lock *pb.Lock) bool {
 		return lock.GetId() == file.ID && lock.GetBound() && lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE
@@ -87,7 +87,7 @@ func (s *scene) awaitBound(t *testing.T, key string, file scripted.Lock) *pb.Loc
 }
 
 // deadRun leaves a DEAD lock on key.
-func (s *scene) deadRun(t *testing.T, key string) *pb.Lock {
+func (s *fixture) deadRun(t *testing.T, key string) *pb.Lock {
 	t.Helper()
 	w, _ := s.liveRun(t, key)
 	w.Die()
@@ -96,7 +96,7 @@ func (s *scene) deadRun(t *testing.T, key string) *pb.Lock {
 }
 
 // release has the admin remove a dead lock from a daemon that is well.
-func (s *scene) release(t *testing.T, key string, lock *pb.Lock) {
+func (s *fixture) release(t *testing.T, key string, lock *pb.Lock) {
 	t.Helper()
 	answer, err := unlock(t, s.Admin, lock)
 	if err != nil || !answer.GetEnd().GetReleased() || s.bucket.Holder(key) != "" {
@@ -105,7 +105,7 @@ func (s *scene) release(t *testing.T, key string, lock *pb.Lock) {
 }
 
 // history returns the events of these kinds, oldest first, for one lock ID or for all.
-func (s *scene) history(t *testing.T, lockID string, kinds ...pb.EventKind) (events []*pb.Event) {
+func (s *fixture) history(t *testing.T, lockID string, kinds ...pb.EventKind) (events []*pb.Event) {
 	t.Helper()
 	request := &pb.ListEventsRequest{Ref: lockID, Kinds: kinds, PageSize: 1000}
 	for {
@@ -127,7 +127,7 @@ const (
 )
 
 // wantReleaseHistory checks what the audit log says of attempts to release a lock.
-func (s *scene) wantReleaseHistory(t *testing.T, lock *pb.Lock, want ...pb.EventKind) {
+func (s *fixture) wantReleaseHistory(t *testing.T, lock *pb.Lock, want ...pb.EventKind) {
 	t.Helper()
 	var got []pb.EventKind
 	for _, event := range s.history(t, lock.GetId(), started, released, failed) {
@@ -139,7 +139,7 @@ func (s *scene) wantReleaseHistory(t *testing.T, lock *pb.Lock, want ...pb.Event
 }
 
 // metrics returns the daemon's metrics, by name and labels.
-func (s *scene) metrics(t *testing.T) map[string]float64 {
+func (s *fixture) metrics(t *testing.T) map[string]float64 {
 	t.Helper()
 	code, text := s.Admin.REST(http.MethodGet, "/metrics", "")
 	if code != http.StatusOK {

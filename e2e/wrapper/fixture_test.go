@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tfwho/tfwho/e2e/internal/stage"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
+	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -37,8 +37,8 @@ resource "terraform_data" "slow" {
 }
 `
 
-// scene is a daemon, one state, and ana at her laptop in that state's folder.
-type scene struct {
+// fixture is a daemon, one state, and ana at her laptop in that state's folder.
+type fixture struct {
 	*stage.Stage
 	t      *testing.T
 	engine string
@@ -47,15 +47,15 @@ type scene struct {
 	ana        stage.Person
 }
 
-// newScene takes more keys for the daemon's source.
-func newScene(t *testing.T, engine, hcl string, sourceKeys ...string) *scene {
+// newFixture takes more keys for the daemon's source.
+func newFixture(t *testing.T, engine, hcl string, sourceKeys ...string) *fixture {
 	t.Helper()
 	t.Parallel()
 	config := stage.WatchBucket
 	for _, line := range sourceKeys {
 		config += "    " + line + "\n"
 	}
-	s := &scene{Stage: stage.Start(t, stage.Options{S3: rig.MemoryS3(t), Config: config}), t: t, engine: engine}
+	s := &fixture{Stage: stage.Start(t, stage.Options{S3: rig.MemoryS3(t), Config: config}), t: t, engine: engine}
 	s.key = stage.OwnKey("app")
 	s.state = stage.State(s.key)
 	s.ana = s.Person("ana", "member", stage.Who(t)).In(s.Project(rig.Program(t, engine), s.key, hcl))
@@ -63,22 +63,22 @@ func newScene(t *testing.T, engine, hcl string, sourceKeys ...string) *scene {
 	return s
 }
 
-func onEachEngine(t *testing.T, hcl string, test func(*testing.T, *scene)) {
+func onEachEngine(t *testing.T, hcl string, test func(*testing.T, *fixture)) {
 	t.Parallel()
 	for _, engine := range []string{"terraform", "tofu"} {
-		t.Run(engine, func(t *testing.T) { test(t, newScene(t, engine, hcl)) })
+		t.Run(engine, func(t *testing.T) { test(t, newFixture(t, engine, hcl)) })
 	}
 }
 
 // colleague returns someone at another laptop, with a checkout of the same code.
-func (s *scene) colleague(name, role string) stage.Person {
+func (s *fixture) colleague(name, role string) stage.Person {
 	return s.Person(name, role).In(s.ana.Dir)
 }
 
-func (s *scene) path(name string) string { return filepath.Join(s.ana.Dir, name) }
+func (s *fixture) path(name string) string { return filepath.Join(s.ana.Dir, name) }
 
 // awaitWorking waits until the slow resource has begun.
-func (s *scene) awaitWorking() {
+func (s *fixture) awaitWorking() {
 	s.t.Helper()
 	rig.Eventually(s.t, "the slow resource has begun", func() bool {
 		_, err := os.Stat(s.path("working"))
@@ -87,10 +87,10 @@ func (s *scene) awaitWorking() {
 }
 
 // letGo lets the slow resource finish.
-func (s *scene) letGo() { rig.Must(s.t, os.Remove(s.path("hold"))) }
+func (s *fixture) letGo() { rig.Must(s.t, os.Remove(s.path("hold"))) }
 
 // atPrompt leaves an apply of ana's at the approval prompt, bound to its lock.
-func (s *scene) atPrompt() *stage.Process {
+func (s *fixture) atPrompt() *stage.Process {
 	s.t.Helper()
 	run := s.ana.Start(s.engine, "apply")
 	run.Await(prompt)
@@ -99,7 +99,7 @@ func (s *scene) atPrompt() *stage.Process {
 }
 
 // midApply leaves an apply of ana's working on the slow resource, bound to its lock.
-func (s *scene) midApply(flags ...string) *stage.Process {
+func (s *fixture) midApply(flags ...string) *stage.Process {
 	s.t.Helper()
 	run := s.ana.Start(append([]string{s.engine, "apply", "-auto-approve"}, flags...)...)
 	s.awaitWorking()
@@ -111,32 +111,32 @@ func (s *scene) midApply(flags ...string) *stage.Process {
 }
 
 // bare starts the engine without tfwho.
-func (s *scene) bare(args ...string) *stage.Process {
+func (s *fixture) bare(args ...string) *stage.Process {
 	return stage.Launch(s.t, s.ana.Bare(rig.Program(s.t, s.engine), args...))
 }
 
-func (s *scene) storedState() string {
+func (s *fixture) storedState() string {
 	content, _ := s.S3.Get(s.t, s.key)
 	return string(content)
 }
 
 // awaitQuiet waits until the person's witnesses have said all they have to say.
-func (s *scene) awaitQuiet(person stage.Person) {
+func (s *fixture) awaitQuiet(person stage.Person) {
 	s.t.Helper()
 	rig.Eventually(s.t, "the witnesses have left", func() bool { return len(person.Witnesses()) == 0 })
 }
 
-func (s *scene) engines() []int {
+func (s *fixture) engines() []int {
 	return s.ana.Processes(func(args []string) bool { return filepath.Base(args[0]) == s.engine })
 }
 
 // elsewhere returns the person at a machine with another name.
-func (s *scene) elsewhere(person stage.Person) stage.Person {
+func (s *fixture) elsewhere(person stage.Person) stage.Person {
 	return person.With("TFWHO_HOME="+s.t.TempDir()).Inside("echo elsewhere >/proc/sys/kernel/hostname", "--uts")
 }
 
 // enginePID returns the process of ana's one engine.
-func (s *scene) enginePID() int {
+func (s *fixture) enginePID() int {
 	s.t.Helper()
 	pids := s.engines()
 	if len(pids) != 1 {
@@ -193,4 +193,4 @@ func pathWith(person stage.Person, dir string) string {
 	return "PATH=" + dir + ":" + path
 }
 
-func (s *scene) write(name, content string) { rig.WriteFile(s.t, s.path(name), content) }
+func (s *fixture) write(name, content string) { rig.WriteFile(s.t, s.path(name), content) }

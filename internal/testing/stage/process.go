@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // Process is a command in a process group of its own, as a shell's job is.

@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tfwho/tfwho/client"
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 

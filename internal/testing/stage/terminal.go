@@ -6,7 +6,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/tfwho/tfwho/internal/rig"
+	"github.com/tfwho/tfwho/internal/testing/rig"
 )
 
 // OnTerminal returns what a command, which must succeed, shows on a terminal.

@@ -28,7 +28,7 @@ type T interface {
 // Root returns the checkout's top folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
 // Program returns the path of a pinned program, else of the one on PATH.
