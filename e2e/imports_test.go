@@ -37,6 +37,10 @@ func TestFoldersImportOnlyWhatTheyMay(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		paths := strings.Fields(line)
 		from := folderOf(paths[0])
+		// The rigs start and drive the programs, as e2e does.
+		if strings.HasPrefix(paths[0], module+"internal/testing/") {
+			from = "e2e"
+		}
 		others, known := allowed[from]
 		if !known {
 			t.Errorf("%s is in a folder that docs/architecture.md does not have", paths[0])

@@ -1,5 +1,5 @@
 // Package release decides who may do what about a lock. It is pure: package
-// custody gathers the facts, asks here, and carries the answer out.
+// monitor gathers the facts, asks here, and carries the answer out.
 package release
 
 import (
