@@ -49,10 +49,13 @@ func TestAnUnwrappedRunThatWasKilledIsAbandoned(t *testing.T) {
 func TestTheOnlyPersonFreesAnAbandonedLockWithOneCommand(t *testing.T) {
 	t.Parallel()
 	stage.NeedWholeSight(t)
-	s, key, engine := stage.Start(t, stage.Options{S3: rig.MemoryS3(t)}), stage.OwnKey("app"), rig.Program(t, "terraform")
+	// No poll finds the lock in time, so the list must read this folder's state itself.
+	s := stage.Start(t, stage.Options{S3: rig.MemoryS3(t), Config: strings.Replace(stage.WatchBucket, "200ms", "1h", 1)})
+	key, engine := stage.OwnKey("app"), rig.Program(t, "terraform")
 	admin := s.Admin.In(s.Project(engine, key, quick))
 	holder := stage.Launch(t, admin.Bare(engine, "apply"))
 	holder.Await(prompt)
+	admin.Run("locks").Want(0, "ALIVE")
 	admin.Run("unlock", "--reason", "run died", "--yes").Want(4, "its run is alive")
 	holder.SignalGroup(syscall.SIGKILL)
 	admin.RunUntil("ABANDONED", "locks", stage.State(key))

@@ -54,15 +54,40 @@ func (c Command) StateFiles() (paths []string, decisive bool) {
 	if c.Name == "init" || strings.HasPrefix(c.Name, "workspace") || strings.HasPrefix(c.Name, "env") {
 		return nil, false
 	}
-	// The folder shows that a file in it was deleted.
-	paths = []string{c.backendFile(), filepath.Join(c.dataDir(), "environment"), c.dataDir()}
-	// It may be a link, which dataDir has followed.
-	if name := cmp.Or(c.getenv("TF_DATA_DIR"), ".terraform"); !filepath.IsAbs(name) {
-		paths = append(paths, filepath.Join(c.Dir, name))
+	data := cmp.Or(c.getenv("TF_DATA_DIR"), ".terraform") + string(filepath.Separator)
+	names := []string{data + "terraform.tfstate", data + "environment"}
+	if c.PlanFile() != "" {
+		names = append(names, c.Operands[len(c.Operands)-1])
 	}
-	if plan := c.PlanFile(); plan != "" {
-		paths = append(paths, plan)
+	// The folder shows that a file in it was deleted.
+	paths = []string{c.dataDir()}
+	for _, name := range names {
+		paths = c.appendWayTo(paths, c.Dir, name)
 	}
 	_, err := os.Stat(c.backendFile())
-	return paths, err == nil
+	return paths, err == nil && len(paths) < maxSteps
+}
+
+// maxSteps ends a walk through links that form a loop.
+const maxSteps = 256
+
+// appendWayTo appends each file, link and folder that name passes from dir, since
+// replacing any of them leads to another file. The command's own folder and those
+// above it are left out: the process follows that folder when it moves.
+func (c Command) appendWayTo(paths []string, dir, name string) []string {
+	const separator = string(filepath.Separator)
+	if filepath.IsAbs(name) {
+		dir = filepath.VolumeName(name) + separator
+	}
+	for part := range strings.SplitSeq(name[len(filepath.VolumeName(name)):], separator) {
+		step := filepath.Join(dir, part)
+		if !strings.HasPrefix(c.Dir+separator, strings.TrimSuffix(step, separator)+separator) {
+			paths = append(paths, step)
+		}
+		if to, err := os.Readlink(step); err == nil && len(paths) < maxSteps {
+			paths = c.appendWayTo(paths, dir, to)
+		}
+		dir = changeDir(dir, part)
+	}
+	return paths
 }

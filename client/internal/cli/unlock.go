@@ -234,6 +234,10 @@ func (s *session) reportRelease(lock *pb.Lock, err error) error {
 	if slices.Contains(lock.GetActions(), pb.Action_ACTION_APPROVE) {
 		approver = "You"
 	}
+	if s.yes {
+		// Without a question, the evidence has not been shown.
+		fmt.Fprintln(s.out, inert.Line(strings.Join(lock.GetEvidence(), " ")))
+	}
 	fmt.Fprintf(s.out, "The lock on %s is %s, and its release awaits approval.\n%s can give it with:\n\n  %s\n",
 		inert.Line(lock.GetState()), plain.Name(lock.GetVerdict()), approver, inert.Line(plain.ApproveCommand(lock)))
 	return exit{status: exitAttention}

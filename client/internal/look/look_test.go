@@ -4,6 +4,7 @@ package look
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -172,6 +173,31 @@ func TestAStateIsNotKnownIfItsLockAddressIsAnothers(t *testing.T) {
 			`{"backend": {"type": "http", "config": {"address": "https://git.test/b", "lock_address": "https://git.test`+lock+`"}}}`)
 		if _, got := stateSince(tfcommand.Parse(dir, []string{"apply"}, nil), time.Now().Add(time.Hour)); got != known {
 			t.Errorf("%s: known is %t", lock, got)
+		}
+	}
+}
+
+func TestAStateIsNotKnownOnceAnyStepToItsFilesIsReplaced(t *testing.T) {
+	for name, change := range map[string]func(dir string) error{
+		"nothing": func(dir string) error { return os.WriteFile(filepath.Join(dir, "main.tf"), nil, 0o600) },
+		"a link in a chain": func(dir string) error {
+			return errors.Join(os.Remove(filepath.Join(dir, "middle")), os.Symlink("b", filepath.Join(dir, "middle")))
+		},
+		"a folder": func(dir string) error {
+			return errors.Join(os.Rename(filepath.Join(dir, "a"), filepath.Join(dir, "old")), os.Rename(filepath.Join(dir, "b"), filepath.Join(dir, "a")))
+		},
+	} {
+		dir := t.TempDir()
+		for _, key := range []string{"a", "b"} {
+			rig.WriteFile(t, filepath.Join(dir, key, "data", "terraform.tfstate"), `{"backend": {"type": "s3", "config": {"bucket": "b", "key": "`+key+`"}}}`)
+		}
+		rig.Must(t, errors.Join(os.Symlink("a", filepath.Join(dir, "middle")), os.Symlink("middle", filepath.Join(dir, "current"))))
+		started := time.Now()
+		// A file's times can lag the clock by a tick.
+		rig.Eventually(t, "the clock has moved on", func() bool { return time.Since(started) > 20*time.Millisecond })
+		rig.Must(t, change(dir))
+		if _, known := stateSince(tfcommand.Parse(dir, []string{"apply"}, []string{"TF_DATA_DIR=current/data"}), started); known != (name == "nothing") {
+			t.Errorf("%s was replaced, and known is %t", name, known)
 		}
 	}
 }

@@ -39,8 +39,8 @@ type Standing struct {
 	Slots []backend.Slot
 	// Candidates counts the live runs that may own it.
 	Candidates int
-	// EngineSeen is as in a verdict.Finding.
-	EngineSeen bool
+	// EngineSeen and Rivaled are as in a verdict.Finding.
+	EngineSeen, Rivaled bool
 }
 
 // View returns the held lock with this name.
@@ -50,7 +50,7 @@ func (l *Tracker) View(name string, now time.Time) (Standing, bool) {
 		return Standing{}, false
 	}
 	finding := l.judge(k, now)
-	return Standing{Lock: l.view(k, finding, now), Slots: k.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen}, true
+	return Standing{Lock: l.view(k, finding, now), Slots: k.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen, Rivaled: finding.Rivaled()}, true
 }
 
 func (l *Tracker) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock {

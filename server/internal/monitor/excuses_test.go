@@ -2,12 +2,15 @@ package monitor
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
 func TestARunThatMayLockASecondStateDoesNotExcuseItsEngine(t *testing.T) {
@@ -113,4 +116,22 @@ func TestANestedEnginesSessionDoesNotDieWithTheOuterRun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestATeamOfOneMustOverrideAnEngineThatMayOwnTheLock(t *testing.T) {
+	play(t, release.Rules{Approvals: release.Solo}, func(s *fixture) {
+		engine := s.engine(7, func(p *pb.EngineProcess) { p.State = "" })
+		s.lock(whoOf(s.ana), apply)
+		s.report(s.ana, s.lookAtLaptop(engine))
+		lock := s.want(pb.Verdict_VERDICT_UNKNOWN)
+		for _, caller := range []auth.Caller{s.ana, s.admin} {
+			if _, err := s.unlock(caller, lock); err == nil || !strings.Contains(err.Error(), "PID 7") {
+				s.t.Errorf("%s: got %v", caller.Name, err)
+			}
+			if answer, _ := s.monitor.Force(s.t.Context(), caller, &pb.ReportForceUnlockRequest{Name: lock.GetName()}); !answer.GetHeldBack() {
+				s.t.Errorf("%s's force-unlock was let through", caller.Name)
+			}
+		}
+		s.released(s.monitor.Unlock(s.t.Context(), s.admin, &pb.UnlockLockRequest{Name: lock.GetName(), Reason: "it is elsewhere", Override: true}))
+	})
 }

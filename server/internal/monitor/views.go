@@ -120,5 +120,8 @@ func (s *state) caseOf(l *lockstate.Tracker, name string, now time.Time) (releas
 		rules.AutoRelease = rules.AutoRelease && w.Rules.AutoRelease
 	}
 	requester, _ := s.monitor.people.Person(standing.Lock.GetRequest().GetPerson())
-	return release.Case{Lock: standing.Lock, Rules: rules, Requester: requester, Candidates: standing.Candidates, EngineSeen: standing.EngineSeen, Now: now}, true
+	return release.Case{
+		Lock: standing.Lock, Rules: rules, Requester: requester, Now: now,
+		Candidates: standing.Candidates, EngineSeen: standing.EngineSeen, Rivaled: standing.Rivaled,
+	}, true
 }

@@ -20,6 +20,8 @@ func (c Case) NextStep(person auth.Person) string {
 		return "nothing can be released until its backend can be read; have the daemon's operator run: tfwhod sources check"
 	case may(pb.Action_ACTION_APPROVE):
 		return plain.ApproveCommand(lock)
+	case c.needsOverride() && !plain.InUse(lock):
+		return "let that engine finish, or stop it, and then run: tfwho locks " + c.ref()
 	case c.needsOverride() && verdict != pb.Verdict_VERDICT_SILENT:
 		return ""
 	case verdict == pb.Verdict_VERDICT_UNKNOWN && lock.GetAwaitingRead():

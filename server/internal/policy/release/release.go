@@ -49,7 +49,9 @@ type Case struct {
 	// EngineSeen says that the machine which found the lock abandoned had seen
 	// an engine on this state when the lock was made.
 	EngineSeen bool
-	Now        time.Time
+	// Rivaled says that a recent look found an engine that may own the lock.
+	Rivaled bool
+	Now     time.Time
 }
 
 // Step is what an allowed call leads to.
@@ -268,7 +270,11 @@ func (c Case) mayAnswerOwn(person auth.Person) bool {
 	return c.Rules.Approvals == Solo && person.Approves(c.Lock.GetState()) && c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE
 }
 
-func (c Case) needsOverride() bool { return plain.InUse(c.Lock) }
+// needsOverride reports whether the holder may well be at work. Under Solo no
+// second person weighs a rival, so one word must not be enough to pass it.
+func (c Case) needsOverride() bool {
+	return plain.InUse(c.Lock) || c.Rivaled && c.Rules.Approvals == Solo
+}
 
 func (c Case) provenDead() bool { return verdict.ProvenDead(c.Lock.GetVerdict()) }
 
@@ -311,6 +317,9 @@ func (c Case) open(requestID string) error {
 func (c Case) inUse() error {
 	headline, next := "its run is alive", "Wait, or press Ctrl-C once in that\nengine's terminal, and it saves and unlocks."
 	switch {
+	case !plain.InUse(c.Lock):
+		headline = "an engine that may own it is running"
+		next += "\nIf that engine is not its holder, an admin can run:\n\n  tfwho unlock " + c.ref() + " --override --reason TEXT"
 	case c.Lock.GetVerdict() != pb.Verdict_VERDICT_ALIVE:
 		headline = "its holder is still connected"
 		if next = "Wait, or end that run, which frees the lock."; c.Lock.GetUnreleasable() == "" {

@@ -167,6 +167,11 @@ func likelier(a, b *Run, lock Lock) *Run {
 	return a
 }
 
+// Rivaled reports whether a recent look found an engine that may own the lock.
+func (f Finding) Rivaled() bool {
+	return slices.ContainsFunc(f.rivals, func(s sighting) bool { return !s.Provider && f.now.Sub(s.time) <= LookLasts })
+}
+
 // ProvenDead reports whether a verdict says that the holder's engine was watched dying.
 func ProvenDead(v pb.Verdict) bool {
 	return v == pb.Verdict_VERDICT_DEAD || v == pb.Verdict_VERDICT_LINGERING
