@@ -73,5 +73,6 @@ lint: linters protodeps
 	go build ./...
 	go vet ./...
 	golangci-lint run
+	eslint --config server/internal/web/eslint.config.cjs server/internal/web
 	buf lint proto
 	buf breaking proto --against proto/baseline.binpb --exclude-imports

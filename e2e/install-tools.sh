@@ -50,17 +50,22 @@ mirror_for_tofu() {
 	cp -R "$prefix/plugins/registry.terraform.io" "$prefix/plugins/registry.opentofu.org"
 }
 
-# npm_azurite VERSION
-npm_azurite() {
+# from_npm PROGRAM SCRIPT PACKAGE...
+from_npm() {
+	program=$1 script=$2
+	shift 2
 	PATH=$prefix/bin:$PATH npm install --silent --no-audit --no-fund --no-update-notifier --ignore-scripts \
-		--prefix "$prefix/azurite" "azurite@$1" || return
-	# Azurite's own launcher would take whichever node is first on PATH.
-	cat >"$prefix/bin/azurite-blob" <<-EOF
+		--prefix "$prefix/npm" "$@" || return
+	# The package's own launcher would take whichever node is first on PATH.
+	cat >"$prefix/bin/$program" <<-EOF
 		#!/bin/sh
-		exec "$prefix/bin/node" "$prefix/azurite/node_modules/azurite/dist/src/blob/main.js" "\$@"
+		NODE_PATH="$prefix/npm/node_modules" exec "$prefix/bin/node" "$prefix/npm/node_modules/$script" "\$@"
 	EOF
-	chmod +x "$prefix/bin/azurite-blob"
+	chmod +x "$prefix/bin/$program"
 }
+
+# npm_azurite VERSION
+npm_azurite() { from_npm azurite-blob azurite/dist/src/blob/main.js "azurite@$1"; }
 
 # install_system PROGRAM PACKAGES
 # Only CI installs a system package.
@@ -90,7 +95,10 @@ for name; do
 		install engines 'terraform=1.15.5 opentofu=1.11.5 terragrunt=1.0.6 terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-random=3.9.0' \
 			'terraform tofu terragrunt' mirror_for_tofu
 		;;
-	linters) install linters 'buf=1.66.0 golangci-lint=2.12.2 actionlint=1.7.12' 'buf golangci-lint actionlint' ;;
+	linters)
+		install linters 'buf=1.66.0 golangci-lint=2.12.2 actionlint=1.7.12' 'buf golangci-lint actionlint'
+		install eslint 'nodejs=22.22.3' eslint 'from_npm eslint eslint/bin/eslint.js eslint@10.17.0 @eslint/js@10.0.1 globals@17.15.1'
+		;;
 	providers) install providers 'terraform-provider-aws=4.67.0' '' ;;
 	emulators) install emulators 'moto=5.1.22 nodejs=22.22.3' 'moto_server azurite-blob' 'npm_azurite 3.35.0' ;;
 	servers)
