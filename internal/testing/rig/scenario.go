@@ -27,7 +27,7 @@ func NewWorkdir(t T, engine string) Workdir {
 
 // ScenarioDir returns the folder of a scenario in testdata/scenarios.
 func ScenarioDir(name string) string {
-	return filepath.Join(Root(), "internal", "rig", "testdata", "scenarios", name)
+	return filepath.Join(Root(), "internal", "testing", "rig", "testdata", "scenarios", name)
 }
 
 // Scenario sets a scenario up, short of running the Args that show it.
