@@ -34,7 +34,7 @@ archives:
   - formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    files: [LICENSE, README.md, docs/*, deploy/tfwho.yaml, deploy/prometheus/*]
+    files: [LICENSE, README.md, docs, deploy/tfwho.yaml, deploy/prometheus/*]
 
 # Two packages, so that a laptop gets no service and no account.
 nfpms:
@@ -64,7 +64,7 @@ nfpms:
       rpm: {dependencies: [ca-certificates, shadow-utils]}
     contents:
       - {src: LICENSE, dst: /usr/share/doc/tfwhod/copyright}
-      - {src: docs/*.md, dst: /usr/share/doc/tfwhod/docs/}
+      - {src: docs, dst: /usr/share/doc/tfwhod/docs, type: tree}
       - {src: deploy/linux/tfwhod.service, dst: /usr/lib/systemd/system/tfwhod.service, file_info: {mode: 0644}}
       - {dst: /etc/tfwho, type: dir, file_info: {mode: 0755}}
       # A source's or a webhook's URL can hold a secret.

@@ -1,5 +1,5 @@
 # tfwhod on Kubernetes. Set the image, and make the Secret tfwhod-tls first:
-# docs/installing.md has the steps.
+# docs/guides/installing.md has the steps.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,7 +11,7 @@ metadata:
   name: tfwhod
 data:
   tfwho.yaml: |
-    # Every key is described in docs/configuration.md.
+    # Every key is described in docs/reference/configuration.md.
     # sources:
     #   - url: s3://acme-state
 ---

@@ -1,4 +1,4 @@
-# tfwhod's configuration. Every key is described in docs/configuration.md.
+# tfwhod's configuration. Every key is described in docs/reference/configuration.md.
 # Check it with `tfwhod config check FILE`, and apply it with SIGHUP.
 
 # sources:

@@ -1,3 +1,3 @@
 // Package bench measures the real programs, each beside a baseline in the same
-// run. docs/performance.md has the figures, and make bench takes them.
+// run. docs/internals/performance.md has the figures, and make bench takes them.
 package bench

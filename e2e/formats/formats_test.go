@@ -65,7 +65,7 @@ func TestEveryTableIsFrozenAndReadWhole(t *testing.T) {
 	for _, match := range declaration.FindAllStringSubmatch(code.String(), -1) {
 		variable, encoding, table := match[1], match[2], match[3]
 		if frozen[table] == 0 {
-			t.Errorf("no frozen store has a record in %s; add a folder, as docs/contributing.md says", table)
+			t.Errorf("no frozen store has a record in %s; add a folder, as docs/internals/contributing.md says", table)
 		}
 		if encoding != "" && !strings.Contains(tests.String(), "WantWhole(t, "+variable+")") {
 			t.Errorf("no test calls storetest.WantWhole for %s", variable)

@@ -30,7 +30,7 @@ func TestFreeze(t *testing.T) {
 	}
 	// The store keeps the name of each machine that a command has run on.
 	if host, _ := os.Hostname(); host != "desktop" {
-		t.Fatal("this machine is not named desktop; run the command in docs/contributing.md")
+		t.Fatal("this machine is not named desktop; run the command in docs/internals/contributing.md")
 	}
 	dir := filepath.Join("testdata", *freeze)
 	// This fails for a folder that is there already.

@@ -21,7 +21,7 @@ func TestTheAPIExamplesPrintWhatThePageShows(t *testing.T) {
 	s.Person("raj", "approver").Run("hold", state, "--reason", "migration", "--yes").Want(0)
 	ana := s.Person("ana", "member").With("LOCK=" + s.Admin.Lock(state).GetName())
 
-	ran, blocks := map[string]bool{}, doc(t, "api.md").blocks
+	ran, blocks := map[string]bool{}, doc(t, "reference/api.md").blocks
 	for i, example := range blocks {
 		var command *exec.Cmd
 		switch example.language {
@@ -48,7 +48,7 @@ func TestTheAPIExamplesPrintWhatThePageShows(t *testing.T) {
 
 func TestTheConfigurationExampleIsValid(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tfwho.yaml")
-	rig.WriteFile(t, path, doc(t, "configuration.md").blocks[0].code)
+	rig.WriteFile(t, path, doc(t, "reference/configuration.md").blocks[0].code)
 	command := exec.Command(stage.Binary(t, "tfwhod"), "config", "check", path)
 	command.Env = rig.Env(t)
 	stage.Launch(t, command).Wait().Want(0, "is valid")

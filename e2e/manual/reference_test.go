@@ -38,7 +38,7 @@ func wantRows(t *testing.T, name, pattern string, want []string) {
 }
 
 func TestEveryCommandIsInTheReference(t *testing.T) {
-	wantRows(t, "cli.md", `(tfwhod?(?: [a-z][a-z-]*)+)`, append(commandsUnder(t, "tfwho"), commandsUnder(t, "tfwhod")...))
+	wantRows(t, "reference/cli.md", `(tfwhod?(?: [a-z][a-z-]*)+)`, append(commandsUnder(t, "tfwho"), commandsUnder(t, "tfwhod")...))
 }
 
 // commandsUnder follows --help down to the commands that have none below them.
@@ -72,7 +72,7 @@ func TestEveryConfigurationKeyIsInTheReference(t *testing.T) {
 			}
 		}
 	}
-	wantRows(t, "configuration.md", "([a-z][a-z_.]*)`", keysOf(structs, "File", ""))
+	wantRows(t, "reference/configuration.md", "([a-z][a-z_.]*)`", keysOf(structs, "File", ""))
 }
 
 func keysOf(structs map[string]*ast.StructType, name, prefix string) (keys []string) {
@@ -104,7 +104,7 @@ func TestEveryCallWithARouteIsInTheReference(t *testing.T) {
 			calls = append(calls, strings.Replace(method.OperationID, "_", "/", 1))
 		}
 	}
-	wantRows(t, "api.md", `(\w+Service/\w+)`, calls)
+	wantRows(t, "reference/api.md", `(\w+Service/\w+)`, calls)
 }
 
 func TestEveryErrorReasonIsInTheReference(t *testing.T) {
@@ -114,5 +114,5 @@ func TestEveryErrorReasonIsInTheReference(t *testing.T) {
 			reasons = append(reasons, strings.TrimPrefix(name, "ERROR_REASON_"))
 		}
 	}
-	wantRows(t, "api.md", "([A-Z_]+)`", reasons)
+	wantRows(t, "reference/api.md", "([A-Z_]+)`", reasons)
 }

@@ -43,7 +43,7 @@ func Load(path string) (File, error) {
 	}
 	parsed, err := Parse(text)
 	if err != nil {
-		return File{}, fmt.Errorf("%s: %w\n\nCorrect it and start again. Every key is described in docs/configuration.md.", path, err)
+		return File{}, fmt.Errorf("%s: %w\n\nCorrect it and start again. Every key is described in docs/reference/configuration.md.", path, err)
 	}
 	return parsed, nil
 }

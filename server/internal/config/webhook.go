@@ -53,7 +53,7 @@ type EventKind pb.EventKind
 func (k *EventKind) UnmarshalYAML(node *yaml.Node) error {
 	name := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(node.Value)), "event_kind_")
 	if *k = EventKind(plain.Parse[pb.EventKind](name)); *k == 0 {
-		return notA(node, "a kind of event, such as ping_due or released; docs/webhooks.md lists them")
+		return notA(node, "a kind of event, such as ping_due or released; docs/guides/webhooks.md lists them")
 	}
 	return nil
 }

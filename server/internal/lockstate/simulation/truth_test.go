@@ -16,7 +16,7 @@ const (
 	released outcome = "released"
 	evicted  outcome = "evicted"
 	vanished outcome = "DEAD by a CI system's word"
-	// The two remainders that docs/verdicts.md states.
+	// The two remainders that docs/reference/verdicts.md states.
 	wrongDeadOnATwin      outcome = "wrongly DEAD or LINGERING: a twin, and a lock removed within 2 s"
 	wrongAbandonedOnATwin outcome = "wrongly ABANDONED: a twin that was never heard"
 )
