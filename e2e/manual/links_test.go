@@ -104,7 +104,7 @@ func TestEveryPageThatTheCodeNamesExists(t *testing.T) {
 	files := os.DirFS(rig.Root())
 	for _, folder := range []string{"client", "cmd", "deploy", "e2e", "internal", "notify", "proto", "runbook", "server", "store"} {
 		rig.Must(t, fs.WalkDir(files, folder, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.Type().IsRegular() || strings.Contains(path, "/testdata/") {
+			if err != nil || !entry.Type().IsRegular() {
 				return err
 			}
 			source, err := fs.ReadFile(files, path)
