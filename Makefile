@@ -19,8 +19,12 @@ linters:
 	@e2e/install-tools.sh linters
 
 # Uncached, since Go cannot tell that the end-to-end tests depend on the programs that they build.
+# The engines in LOCAL_STATE go by themselves: a look cannot tell their state, and
+# would count them as rivals for the other tests' locks.
+LOCAL_STATE := e2e/check e2e/runbook e2e/install
 test: tools
-	go test -count=1 -timeout 20m ./...
+	go test -count=1 -timeout 20m $$(go list ./... | grep -v $(addprefix -e ,$(LOCAL_STATE)))
+	go test -count=1 -timeout 20m $(addprefix ./,$(LOCAL_STATE))
 
 # The end-to-end tests build the daemon and the wrapper with the detector too. A witness
 # has no stderr, so every process reports to a file.

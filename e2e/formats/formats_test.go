@@ -45,7 +45,7 @@ var declaration = regexp.MustCompile(`(\w+) += (?:store\.)?(JSON|Proto|)Table\[.
 
 func TestEveryTableIsFrozenAndReadWhole(t *testing.T) {
 	var code, tests strings.Builder
-	for _, folder := range []string{"server", "store"} {
+	for _, folder := range []string{"server", "store", "internal/testing/storetest"} {
 		rig.Must(t, filepath.WalkDir(filepath.Join(rig.Root(), folder), func(path string, _ fs.DirEntry, err error) error {
 			if strings.HasSuffix(path, "_test.go") {
 				tests.WriteString(read(t, path))

@@ -107,6 +107,7 @@ func freezeStore(t *testing.T, dir string) {
 	slack.WaitReply(newcomer, "once an admin confirms")
 	kim.Run("unlock", stage.State("unowned"), "--reason", "nobody knows it", "--yes").Want(3)
 	s.S3.Put(t, "held", []byte("{}"))
+	bucket.Direct.Put(t, "held", []byte("{}"))
 	s.Admin.Run("hold", stage.State("held"), "--reason", "a migration", "--for", "2h", "--yes").Want(0)
 	rig.Eventually(t, "a ping is recorded for the webhook", func() bool {
 		return strings.Contains(s.Admin.Run("history", "--all", "--json").Want(0).Stdout, "PING_DUE")

@@ -35,6 +35,7 @@ func TestCommandsAndTheShortcut(t *testing.T) {
 		w.answered(kim, "No runbook entry fits", func() { w.Shortcut(kim, "explain", hostile) })
 
 		w.say(ana, "unlock s3://tfstate/prod/db", "[ Request unlock ]")
+		w.S3.Put(t, "prod/vpc", []byte("{}"))
 		w.Person("ana", "member").Run("hold", stage.State("prod/vpc"), "--reason", "a migration").Want(0)
 		card := w.say(ana, "unlock s3://tfstate/prod/vpc the migration is over", "[ Unlock ]")
 		w.wantLocked("prod/vpc", true)

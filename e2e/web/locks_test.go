@@ -144,7 +144,8 @@ func TestHoldsAndOthersTextAndViewers(t *testing.T) {
 	b.await(".locks", "Held", markup)
 	held := s.Admin.AwaitVerdict(state("prod/eks"), pb.Verdict_VERDICT_HELD)
 
-	// Focus outlasts a change that moves its row.
+	// Focus outlasts a change that moves its row. A dialog that closes takes it back.
+	b.awaitCount("dialog[open]", 0)
 	eval[bool](b, "document.querySelector(%q).focus() ?? true", row(held)+" button")
 	odd := s.lock("odd", markup+"\u202e@host", time.Minute)
 	b.await(row(odd), markup+"\ufffd@host")

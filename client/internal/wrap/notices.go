@@ -149,6 +149,9 @@ func (n *notices) conclude(exit phase.Exit) {
 	}
 	incomplete := progress.MayBeIncomplete(exit)
 	switch {
+	case progress.MayHaveLeftLock(exit) && n.brief.Shielded:
+		// A CI job's machine can go with this step, and its death is no proof without the look.
+		n.await(func(news witness.News) bool { return news.EndStored && news.EndRead && weighed(news.Outlook) })
 	case progress.MayHaveLeftLock(exit) || incomplete:
 		n.await(func(news witness.News) bool { return news.EndStored })
 	case n.command.LockingOff():
