@@ -19,6 +19,7 @@ func (s *Story) Furnish() (link string) {
 			s.Ana.AwaitVerdict(stage.State(key), pb.Verdict_VERDICT_DEAD)
 		}
 	}
+	s.Stage.S3.Put(s.t, "prod/billing.tfstate", []byte("{}"))
 	s.Raj.Run("hold", stage.State("prod/billing.tfstate"), "--reason", "month-end freeze", "--for", "8h").Want(0)
 	s.Ben.Run("unlock", state, "--reason", "ana's laptop crashed again", "--yes").Want(3)
 	return strings.TrimSpace(s.Raj.Run("ui", "--print").Want(0, s.Stage.URL).Stdout)
