@@ -78,6 +78,12 @@ type Lock struct {
 	RunID string `json:"runId,omitempty"`
 	// Connected says that it is a live connection of its holder's, which a release cuts.
 	Connected bool `json:"connected,omitempty"`
+	// Retakable says that a run may give up or lose such a lock and go on under
+	// a new one. A later lock can then be that of a run whose first has gone.
+	Retakable bool `json:"retakable,omitempty"`
+	// ProvesHolder says that the system frees it as its holder ends. While it is
+	// there it has a holder, even if a look finds none.
+	ProvesHolder bool `json:"provesHolder,omitempty"`
 	// Unreleasable says why Release can never remove it, and what to do instead.
 	Unreleasable string `json:"unreleasable,omitempty"`
 	// Remark is a sentence on what else the backend knows of the holder.

@@ -115,12 +115,9 @@ func (l *Tracker) lacksLock(r *run) bool {
 	if l.lockNamed(r.boundLock) != nil {
 		return false
 	}
-	// On consul it may have taken its lock again, and on Postgres moved on to its state's own.
-	retakes := slices.ContainsFunc(r.Info.GetLockKinds(), func(kind pb.LockKind) bool {
-		return kind == pb.LockKind_LOCK_KIND_CONSUL || kind == pb.LockKind_LOCK_KIND_POSTGRES
-	})
-	return r.boundLock != "" && !retakes || !slices.ContainsFunc(l.locks, func(k *lock) bool {
-		return k.BoundRun == "" && k.Hold == nil && !inOtherStore(k, r) && (k.Unreadable != "" || k.Info.Who == r.Info.GetWho())
+	return !slices.ContainsFunc(l.locks, func(k *lock) bool {
+		mayBeItsNext := r.boundLock == "" || k.Retakable
+		return mayBeItsNext && k.BoundRun == "" && k.Hold == nil && !inOtherStore(k, r) && (k.Unreadable != "" || k.Info.Who == r.Info.GetWho())
 	})
 }
 

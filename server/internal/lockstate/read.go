@@ -138,6 +138,7 @@ func joinParts(parts []backend.Lock) (locks []*lock) {
 
 func (k *lock) setParts(parts []backend.Lock) {
 	k.parts, k.Kinds, k.Slots, k.Remarks, k.NamedRun = parts, nil, nil, nil, parts[0].RunID
+	k.Retakable, k.ProvesHolder = parts[0].Retakable, parts[0].ProvesHolder
 	for _, part := range parts {
 		k.Kinds, k.Slots = append(k.Kinds, part.Kind), append(k.Slots, part.Slot())
 		if part.Remark != "" {

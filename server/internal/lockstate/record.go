@@ -134,7 +134,7 @@ func Load(env Env, state string, sources Sources, record Record) *Tracker {
 			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, tried: stored.Tried,
 			laterRequests: unwireEach(stored.LaterRequests), closedRequests: unwireEach(stored.ClosedRequests),
 		}
-		k.setParts(stored.Parts)
+		k.setParts(backend.Upgrade(stored.Parts...))
 		l.locks = append(l.locks, k)
 	}
 	l.Watch(sources, env.Started)

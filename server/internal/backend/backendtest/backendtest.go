@@ -117,6 +117,11 @@ func listedAndRead(t *testing.T, rig Rig) {
 	if lock.State != state || lock.Kind != rig.Backend.Kind() || (lock.Unreadable != "") != rig.NoInfo {
 		t.Errorf("read %+v", lock)
 	}
+	old := lock
+	old.Retakable, old.ProvesHolder = false, false
+	if upgraded := backend.Upgrade(old)[0]; upgraded != lock {
+		t.Errorf("read %+v, but stored by an earlier release it would open as %+v", lock, upgraded)
+	}
 	if got := lock.Info; !rig.NoInfo && (got.Who != want.Who || got.Operation != want.Operation ||
 		!got.Created.Equal(want.Created) || got.ID == "" || (got.ID != want.ID) != rig.OwnID) {
 		t.Errorf("read %+v, want %+v", got, want)

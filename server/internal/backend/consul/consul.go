@@ -153,7 +153,8 @@ func (t *Tree) find(ctx context.Context, state string) (found stored, err error)
 		return stored{}, fmt.Errorf("reading the lock on %s: %w", state, err)
 	}
 	session := found.lockKey.Session
-	found.Lock = backend.Lock{State: state, Kind: t.Kind(), Version: backend.Version(session)}
+	// An engine that loses its session locks again, under a new ID and Created.
+	found.Lock = backend.Lock{State: state, Kind: t.Kind(), Version: backend.Version(session), Retakable: true}
 	if found.infoKey != nil {
 		found.Lock = found.WithPayload(found.infoKey.Value)
 	}

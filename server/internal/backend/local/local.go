@@ -132,7 +132,7 @@ func (r *Root) find(file string) (backend.Lock, error) {
 	}
 	lock := backend.Lock{
 		State: stateaddr.File(r.hostname, file), Kind: r.Kind(), Version: backend.Version(fmt.Sprint(pid, " ", info.ID)), Info: info,
-		Remark: fmt.Sprintf("The system frees it when %s ends.", r.process(pid)), Unreleasable: heldByAProcess,
+		Remark: fmt.Sprintf("The system frees it when %s ends.", r.process(pid)), Unreleasable: heldByAProcess, ProvesHolder: true,
 	}
 	if unreadable != nil {
 		lock.Unreadable = unreadable.Error()

@@ -13,9 +13,7 @@ func (f *Finding) weighLooks(finished []*Run) {
 	f.AwaitingRead = f.AwaitingRead || slices.ContainsFunc(finished, func(run *Run) bool {
 		return run.CanLook && !run.Unheard(f.now) && EndWantsLook(f.lock, *run) && !slices.Contains(f.lock.LookedBy, run.Info.GetId())
 	})
-	// The system frees a local lock when its holder ends, so one that is there has a holder.
-	held := slices.Contains(f.lock.Kinds, pb.LockKind_LOCK_KIND_LOCAL)
-	if held || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
+	if f.lock.ProvesHolder || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
 		return
 	}
 	for i, look := range slices.Backward(f.lock.Looks) {

@@ -53,8 +53,7 @@ func Binds(lock Lock, run Run, others []Lock) bool {
 		!slices.ContainsFunc(others, func(other Lock) bool { return other.BoundRun == run.Info.GetId() || Fits(other, run) })
 }
 
-// Names reports whether the backend itself shows that the lock is the run's,
-// as Postgres does through the session's application name.
+// Names reports whether the backend itself shows that the lock is the run's.
 func Names(lock Lock, run Run) bool {
 	return lock.NamedRun == run.Info.GetId() && run.Trusted && Blocks(lock, run)
 }
@@ -106,8 +105,8 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 	if start == nil || lock.Info.Who != run.Info.GetWho() || !writes(run, lock.Info.Operation) || lock.Info.Created.Before(start.AsTime()) {
 		return false
 	}
-	// On consul, a run that loses its lock takes it again, under a new ID and Created.
-	if run.Running() && slices.Contains(lock.Kinds, pb.LockKind_LOCK_KIND_CONSUL) {
+	// A lock that the run took again was created after its first holding line.
+	if run.Running() && lock.Retakable {
 		return true
 	}
 	if firstHolding := run.Status.GetFirstHoldingTime(); firstHolding != nil {

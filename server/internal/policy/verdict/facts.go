@@ -22,6 +22,8 @@ type Lock struct {
 	Slots []backend.Slot
 	// Unreadable says why Info cannot be relied on.
 	Unreadable string
+	// Retakable and ProvesHolder are as on a backend.Lock.
+	Retakable, ProvesHolder bool
 	// BoundRun is the ID of the run that is proven to hold it, if one is.
 	BoundRun string
 	// NamedRun is the ID of the run that the backend itself names as the holder.

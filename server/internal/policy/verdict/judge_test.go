@@ -145,7 +145,7 @@ func TestABackendThatNamesTheRunRulesOutTheRest(t *testing.T) {
 func TestARunThatRetakesAConsulLockIsAliveButNotBound(t *testing.T) {
 	consul := []pb.LockKind{pb.LockKind_LOCK_KIND_CONSUL}
 	lock, retaker := anasLock(""), run("a", func(r *Run) { r.Spent, r.Info.LockKinds = true, consul })
-	lock.Kinds, lock.Info.Created = consul, now
+	lock.Kinds, lock.Retakable, lock.Info.Created = consul, true, now
 	if got := Judge(lock, []Run{retaker}, now).Verdict; got != pb.Verdict_VERDICT_ALIVE || Binds(lock, retaker, nil) {
 		t.Errorf("got %v", got)
 	}

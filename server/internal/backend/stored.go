@@ -1,0 +1,24 @@
+package backend
+
+import (
+	"slices"
+
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+)
+
+// Upgrade returns stored locks with the properties that their backends set, and
+// that earlier releases did not store. Without them, a lock would be judged by
+// the wrong rules for as long as its backend could not be read.
+func Upgrade(stored ...Lock) []Lock {
+	locks := slices.Clone(stored)
+	for i := range locks {
+		switch lock := &locks[i]; lock.Kind {
+		case pb.LockKind_LOCK_KIND_CONSUL, pb.LockKind_LOCK_KIND_POSTGRES:
+			lock.Retakable = true
+		case pb.LockKind_LOCK_KIND_LOCAL:
+			lock.ProvesHolder = true
+		default:
+		}
+	}
+	return locks
+}
