@@ -19,41 +19,41 @@ type probe struct {
 	lock string
 }
 
-// seekBinding draws what conclusions a finished read allows about a run.
+// tryBinding draws what conclusions a finished read allows about a run.
 // before is the run as it had reported when the read began.
-func (l *Tracker) seekBinding(r *run, before verdict.Run, now time.Time) {
+func (t *Tracker) tryBinding(r *run, before verdict.Run, now time.Time) {
 	// It cannot answer a probe. Where locks have no fields, it would cast doubt on each later one.
-	if before.Holding() && before.Silent(now) && len(l.locks) == 0 && !r.Spent && l.watches(r) {
-		r.Spent = true
-		l.changed()
+	if before.Holding() && before.Silent(now) && len(t.locks) == 0 && !r.Unbindable && t.watches(r) {
+		r.Unbindable = true
+		t.changed()
 	}
 	if stage := before.Stage(); stage > r.ReadAt {
 		// Only the first read after a death can bind. A lock that turns up later
 		// was taken later.
-		if k := l.bindable(r); k != nil && r.ReadAt == verdict.NotEnded && verdict.DiedHolding(before) {
-			l.bind(r, k)
+		if l := t.bindable(r); l != nil && r.ReadAt == verdict.NotEnded && verdict.DiedHolding(before) {
+			t.bind(r, l)
 		}
 		r.ReadAt = stage
-		l.changed()
+		t.changed()
 	}
-	if !before.Running() || !before.Holding() || !r.Running() || r.lockless || !l.watches(r) {
+	if !before.Running() || !before.Holding() || !r.Running() || r.lockless || !t.watches(r) {
 		return
 	}
-	if k := l.bindable(r); k != nil {
-		l.ask(r, k.name)
-	} else if l.lacksLock(r) {
-		l.ask(r, "")
+	if l := t.bindable(r); l != nil {
+		t.sendProbe(r, l.name)
+	} else if t.lacksLock(r) {
+		t.sendProbe(r, "")
 	}
 }
 
-func (l *Tracker) ask(r *run, lockName string) {
+func (t *Tracker) sendProbe(r *run, lockName string) {
 	const remembered = 8
 	var earlier []uint64
 	if r.probe.lock == lockName {
 		earlier = r.probe.nonces[max(0, len(r.probe.nonces)-remembered):]
 	}
-	r.probe = probe{nonces: append(slices.Clip(earlier), l.env.Random()|1), lock: lockName}
-	l.revision++
+	r.probe = probe{nonces: append(slices.Clip(earlier), t.env.Random()|1), lock: lockName}
+	t.revision++
 }
 
 func (p probe) latest() uint64 {
@@ -64,73 +64,73 @@ func (p probe) latest() uint64 {
 }
 
 // confirm takes a witness's yes.
-func (l *Tracker) confirm(r *run, now time.Time) {
+func (t *Tracker) takeProbeAnswer(r *run, now time.Time) {
 	asked := r.probe
 	r.probe = probe{}
 	if asked.lock == "" {
-		l.confirmLockless(r, now)
-	} else if k := l.bindable(r); k != nil && k.name == asked.lock {
-		l.bind(r, k)
+		t.confirmLockless(r, now)
+	} else if l := t.bindable(r); l != nil && l.name == asked.lock {
+		t.bind(r, l)
 	}
 }
 
 // bindable returns the lock that the run would be bound to, given proof of holding.
-func (l *Tracker) bindable(r *run) *lock {
-	for _, k := range l.locks {
+func (t *Tracker) bindable(r *run) *lock {
+	for _, l := range t.locks {
 		var others []verdict.Lock
-		for _, p := range l.past {
+		for _, p := range t.gone {
 			others = append(others, p.facts())
 		}
-		for _, other := range l.locks {
-			if other != k {
+		for _, other := range t.locks {
+			if other != l {
 				others = append(others, other.Lock)
 			}
 		}
-		if verdict.Binds(k.Lock, r.Run, others) {
-			return k
+		if verdict.Binds(l.Lock, r.Run, others) {
+			return l
 		}
 	}
 	return nil
 }
 
 // bindNamed binds the locks whose backend names their run.
-func (l *Tracker) bindNamed() {
-	for _, k := range l.locks {
-		if r := l.runWithID(k.NamedRun); r != nil && k.BoundRun == "" && verdict.Names(k.Lock, r.Run) {
-			l.bind(r, k)
+func (t *Tracker) bindNamed() {
+	for _, l := range t.locks {
+		if r := t.runWithID(l.NamedRun); r != nil && l.BoundRun == "" && verdict.Names(l.Lock, r.Run) {
+			t.bind(r, l)
 		}
 	}
 }
 
-func (l *Tracker) bind(r *run, k *lock) {
-	k.BoundRun = r.Info.GetId()
-	r.Spent, r.boundLock = true, k.name
-	l.updateRecovery(r)
-	l.changed()
+func (t *Tracker) bind(r *run, l *lock) {
+	l.BoundRun = r.Info.GetId()
+	r.Unbindable, r.boundLock = true, l.name
+	t.updateRecovery(r)
+	t.changed()
 }
 
 // lacksLock reports whether none of the state's locks can be the run's. It
 // leans towards no, since a yes can get the run killed.
-func (l *Tracker) lacksLock(r *run) bool {
-	if l.lockNamed(r.boundLock) != nil {
+func (t *Tracker) lacksLock(r *run) bool {
+	if t.lockNamed(r.boundLock) != nil {
 		return false
 	}
-	return !slices.ContainsFunc(l.locks, func(k *lock) bool {
-		mayBeItsNext := r.boundLock == "" || k.Retakable
-		return mayBeItsNext && k.BoundRun == "" && k.Hold == nil && !inOtherStore(k, r) && (k.Unreadable != "" || k.Info.Who == r.Info.GetWho())
+	return !slices.ContainsFunc(t.locks, func(l *lock) bool {
+		mayBeItsNext := r.boundLock == "" || l.Retakable
+		return mayBeItsNext && l.BoundRun == "" && l.Hold == nil && !inOtherStore(l, r) && (l.Unreadable != "" || l.Info.Who == r.Info.GetWho())
 	})
 }
 
 // confirmLockless handles a run that works as if it held a lock, and has none.
-func (l *Tracker) confirmLockless(r *run, now time.Time) {
-	r.Spent, r.lockless = true, true
-	l.changed()
-	for _, p := range slices.Backward(l.past) {
+func (t *Tracker) confirmLockless(r *run, now time.Time) {
+	r.Unbindable, r.lockless = true, true
+	t.changed()
+	for _, p := range slices.Backward(t.gone) {
 		if !verdict.CouldHaveHeld(p.facts(), r.Run) || r.boundLock != "" && p.Name != r.boundLock {
 			continue
 		}
-		if p.Tried {
-			r.eviction = p.evictionOrDefault()
+		if p.DeleteSent {
+			r.killReason = p.killReasonOrDefault()
 			return
 		}
 		if r.Trusted {
@@ -139,8 +139,8 @@ func (l *Tracker) confirmLockless(r *run, now time.Time) {
 			if p.ForcedBy != "" {
 				how = p.ForcedBy + "'s force-unlock removed it"
 			}
-			l.unsaved.Lost = append(l.unsaved.Lost, p.Name)
-			l.log(&pb.Event{
+			t.unsaved.Lost = append(t.unsaved.Lost, p.Name)
+			t.log(&pb.Event{
 				Kind: pb.EventKind_EVENT_KIND_LOCK_LOST, Lock: p.Name, LockId: p.ID, Who: p.Who, Verdict: pb.Verdict_VERDICT_ALIVE,
 				Detail: how + " while " + r.Person + "'s run was holding it. That run goes on without a lock, and can overwrite another's state.",
 			}, now)

@@ -20,9 +20,9 @@ type Actor struct {
 }
 
 // Stop tells the run that the lock's verdict rests on to end.
-func (l *Tracker) Stop(name string, by Actor, kill bool, reason string, now time.Time) {
-	k := l.lockNamed(name)
-	r := l.runWithID(l.judge(k, now).Run.Info.GetId())
+func (t *Tracker) Stop(name string, by Actor, kill bool, reason string, now time.Time) {
+	l := t.lockNamed(name)
+	r := t.runWithID(t.judge(l, now).Run.Info.GetId())
 	verb := "interrupted"
 	if kill {
 		verb = "killed"
@@ -33,38 +33,38 @@ func (l *Tracker) Stop(name string, by Actor, kill bool, reason string, now time
 	}
 	r.stop = &pb.Stop{Kill: kill || r.stop.GetKill(), Explanation: explanation + "."}
 	r.stops++
-	l.record(k, pb.EventKind_EVENT_KIND_RUN_STOPPED, by, reason, r.Person+"'s run is to be "+verb+".", now)
+	t.logLock(l, pb.EventKind_EVENT_KIND_RUN_STOPPED, by, reason, r.Person+"'s run is to be "+verb+".", now)
 }
 
 // Snooze records the owner's word that they are still working.
-func (l *Tracker) Snooze(name string, by Actor, span time.Duration, now time.Time) {
-	k := l.lockNamed(name)
-	k.snooze = &pb.Snooze{Person: by.Person, CreateTime: timestamppb.New(now), ExpireTime: timestamppb.New(now.Add(span))}
-	l.record(k, pb.EventKind_EVENT_KIND_SNOOZED, by, "", "", now)
+func (t *Tracker) Snooze(name string, by Actor, span time.Duration, now time.Time) {
+	l := t.lockNamed(name)
+	l.snooze = &pb.Snooze{Person: by.Person, CreateTime: timestamppb.New(now), ExpireTime: timestamppb.New(now.Add(span))}
+	t.logLock(l, pb.EventKind_EVENT_KIND_SNOOZED, by, "", "", now)
 }
 
 // Refused records that an action was not allowed.
-func (l *Tracker) Refused(name string, by Actor, reason, detail string, now time.Time) {
-	l.record(l.lockNamed(name), pb.EventKind_EVENT_KIND_REFUSED, by, reason, detail, now)
+func (t *Tracker) Refused(name string, by Actor, reason, detail string, now time.Time) {
+	t.logLock(t.lockNamed(name), pb.EventKind_EVENT_KIND_REFUSED, by, reason, detail, now)
 }
 
 // record logs an event about a lock, with its verdict and evidence of the moment.
-func (l *Tracker) record(k *lock, kind pb.EventKind, by Actor, reason, detail string, now time.Time) {
-	finding := l.judge(k, now)
+func (t *Tracker) logLock(l *lock, kind pb.EventKind, by Actor, reason, detail string, now time.Time) {
+	finding := t.judge(l, now)
 	event := &pb.Event{
 		Kind: kind, Person: by.Person, Via: by.Via, Reason: reason, Detail: detail,
-		Lock: k.name, LockId: k.Info.ID, Who: k.Info.Who, Requester: k.request.GetPerson(),
+		Lock: l.name, LockId: l.Info.ID, Who: l.Info.Who, Requester: l.request.GetPerson(),
 		Verdict: finding.Verdict, Evidence: finding.Evidence(),
 	}
 	if kind == pb.EventKind_EVENT_KIND_LOCK_FREED {
 		// The finding is from before the read that found it gone.
-		event.Verdict, event.Evidence = k.verdict, nil
+		event.Verdict, event.Evidence = l.verdict, nil
 	}
-	l.log(event, now)
+	t.log(event, now)
 }
 
-func (l *Tracker) log(event *pb.Event, now time.Time) {
-	event.Time, event.State = timestamppb.New(now), l.state
-	l.unsaved.Events = append(slices.Clip(l.unsaved.Events), event)
-	l.changed()
+func (t *Tracker) log(event *pb.Event, now time.Time) {
+	event.Time, event.State = timestamppb.New(now), t.state
+	t.unsaved.Events = append(slices.Clip(t.unsaved.Events), event)
+	t.changed()
 }

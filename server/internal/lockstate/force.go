@@ -20,22 +20,22 @@ type forcing struct {
 }
 
 // BeginForce records that a person's force-unlock is about to run.
-func (l *Tracker) BeginForce(name string, by Actor, insisted bool, now time.Time) {
-	k := l.lockNamed(name)
-	k.forcings = append(withoutThoseOf(by.Person, k.forcings), forcing{By: by, Insisted: insisted, Time: now})
+func (t *Tracker) BeginForce(name string, by Actor, insisted bool, now time.Time) {
+	l := t.lockNamed(name)
+	l.forcings = append(withoutThoseOf(by.Person, l.forcings), forcing{By: by, Insisted: insisted, Time: now})
 	detail := "Began a force-unlock."
 	if insisted {
 		detail = "Insisted on a force-unlock, without the right to release this lock alone."
 	}
-	l.record(k, pb.EventKind_EVENT_KIND_FORCE_UNLOCK, by, "", detail, now)
+	t.logLock(l, pb.EventKind_EVENT_KIND_FORCE_UNLOCK, by, "", detail, now)
 }
 
 // EndForce records that a person's force-unlock has ended, and that a read since has found the lock.
-func (l *Tracker) EndForce(name string, by Actor, now time.Time) {
-	k := l.lockNamed(name)
-	if others := withoutThoseOf(by.Person, k.forcings); len(others) < len(k.forcings) && !l.stale(k) {
-		k.forcings = others
-		l.record(k, pb.EventKind_EVENT_KIND_FORCE_UNLOCK, by, "", "The force-unlock ended, and the lock was still there.", now)
+func (t *Tracker) EndForce(name string, by Actor, now time.Time) {
+	l := t.lockNamed(name)
+	if others := withoutThoseOf(by.Person, l.forcings); len(others) < len(l.forcings) && !t.stale(l) {
+		l.forcings = others
+		t.logLock(l, pb.EventKind_EVENT_KIND_FORCE_UNLOCK, by, "", "The force-unlock ended, and the lock was still there.", now)
 	}
 }
 
@@ -45,8 +45,8 @@ func withoutThoseOf(person string, forcings []forcing) []forcing {
 
 // forcingNow returns a force-unlock that is under way, if one is. Of several it
 // is the latest that was insisted on, which the holder must hear of.
-func (k *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
-	for _, f := range k.forcings {
+func (l *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
+	for _, f := range l.forcings {
 		if now.Sub(f.Time) < forceLasts && (f.Insisted || !chosen.Insisted) {
 			chosen, found = f, true
 		}
@@ -55,7 +55,7 @@ func (k *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
 }
 
 // forced ends a lock that went during a force-unlock.
-func (l *Tracker) forced(k *lock, f forcing, now time.Time) {
-	l.record(k, pb.EventKind_EVENT_KIND_LOCK_FREED, f.By, "", "It went during "+f.By.Person+"'s force-unlock.", now)
-	l.end(k, &pb.LockEnd{Person: f.By.Person, Forced: true, Insisted: f.Insisted}, now)
+func (t *Tracker) endForced(l *lock, f forcing, now time.Time) {
+	t.logLock(l, pb.EventKind_EVENT_KIND_LOCK_FREED, f.By, "", "It went during "+f.By.Person+"'s force-unlock.", now)
+	t.end(l, &pb.LockEnd{Person: f.By.Person, Forced: true, Insisted: f.Insisted}, now)
 }

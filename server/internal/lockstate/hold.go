@@ -26,10 +26,10 @@ type holdIntent struct {
 }
 
 // BeginHold records that a hold is about to be taken, and returns its lock's info.
-func (l *Tracker) BeginHold(by Actor, reason string, span time.Duration, now time.Time) backend.Info {
+func (t *Tracker) BeginHold(by Actor, reason string, span time.Duration, now time.Time) backend.Info {
 	expiry := now.Add(span)
-	a, b := l.env.Random(), l.env.Random()
-	l.holding = &holdIntent{
+	a, b := t.env.Random(), t.env.Random()
+	t.pendingHold = &holdIntent{
 		Hold: wireOf(&pb.Hold{Person: by.Person, Reason: reason, ExpireTime: timestamppb.New(expiry)}),
 		Info: backend.Info{
 			// Azure takes only a UUID for a lease's ID.
@@ -39,48 +39,48 @@ func (l *Tracker) BeginHold(by Actor, reason string, span time.Duration, now tim
 			Info: fmt.Sprintf("%s (held on purpose until %s)", inert.Line(reason), expiry.UTC().Format(time.RFC3339)),
 		},
 	}
-	l.log(&pb.Event{
+	t.log(&pb.Event{
 		Kind: pb.EventKind_EVENT_KIND_HOLD_STARTED, Person: by.Person, Via: by.Via, Reason: reason,
 		Detail: "Until " + expiry.UTC().Format(time.RFC3339) + ".",
 	}, now)
-	return l.holding.Info
+	return t.pendingHold.Info
 }
 
 // HoldTaken records the parts that the backends gave the hold.
-func (l *Tracker) HoldTaken(parts []backend.Lock) {
-	if l.holding != nil {
-		taken := *l.holding
-		taken.Taken, l.holding = parts, &taken
-		l.changed()
+func (t *Tracker) HoldTaken(parts []backend.Lock) {
+	if t.pendingHold != nil {
+		taken := *t.pendingHold
+		taken.Taken, t.pendingHold = parts, &taken
+		t.changed()
 	}
 }
 
 // HoldFailed records that the hold was not taken. The intent stays, since a
 // part may have been written all the same.
-func (l *Tracker) HoldFailed(by Actor, why string, now time.Time) {
-	l.log(&pb.Event{Kind: pb.EventKind_EVENT_KIND_REFUSED, Person: by.Person, Via: by.Via, Detail: "Tried to hold; " + why + "."}, now)
+func (t *Tracker) HoldFailed(by Actor, why string, now time.Time) {
+	t.log(&pb.Event{Kind: pb.EventKind_EVENT_KIND_REFUSED, Person: by.Person, Via: by.Via, Detail: "Tried to hold; " + why + "."}, now)
 }
 
 // recogniseHold marks the lock that the intent describes. GCS and consul
 // replace the ID, so it is known by the nanosecond of its Created.
-func (l *Tracker) recogniseHold() {
-	if l.holding == nil {
+func (t *Tracker) recogniseHold() {
+	if t.pendingHold == nil {
 		return
 	}
-	intent := l.holding
-	for _, k := range l.locks {
-		sameInfo := k.Info.Who == intent.Info.Who && k.Info.Operation == intent.Info.Operation && k.Info.Created.Equal(intent.Info.Created)
-		if sameInfo || slices.ContainsFunc(intent.Taken, func(part backend.Lock) bool { return samePart(part, k.parts[0]) }) {
-			k.Hold, l.holding = intent.Hold.message, nil
-			l.changed()
+	intent := t.pendingHold
+	for _, l := range t.locks {
+		sameInfo := l.Info.Who == intent.Info.Who && l.Info.Operation == intent.Info.Operation && l.Info.Created.Equal(intent.Info.Created)
+		if sameInfo || slices.ContainsFunc(intent.Taken, func(part backend.Lock) bool { return samePart(part, l.parts[0]) }) {
+			l.Hold, t.pendingHold = intent.Hold.message, nil
+			t.changed()
 		}
 	}
 }
 
 // forgetHold drops an intent whose lock never turned up.
-func (l *Tracker) forgetHold(now time.Time) {
-	if l.holding != nil && now.Sub(l.holding.Hold.message.GetExpireTime().AsTime()) > keepReleased {
-		l.holding = nil
-		l.changed()
+func (t *Tracker) forgetHold(now time.Time) {
+	if t.pendingHold != nil && now.Sub(t.pendingHold.Hold.message.GetExpireTime().AsTime()) > keepReleased {
+		t.pendingHold = nil
+		t.changed()
 	}
 }

@@ -19,25 +19,25 @@ type JobQuestion struct {
 }
 
 // JobQuestions returns what the CI systems should be asked now.
-func (l *Tracker) JobQuestions(now time.Time) (questions []JobQuestion) {
-	for _, r := range l.runs {
-		if l.awaitsJob(r, now) {
+func (t *Tracker) JobQuestions(now time.Time) (questions []JobQuestion) {
+	for _, r := range t.runs {
+		if t.awaitsJob(r, now) {
 			questions = append(questions, JobQuestion{
-				State: l.state, RunID: r.Info.GetId(), Job: r.Info.GetCiJob(), Start: r.Status.GetStartTime().AsTime(), Heard: r.Heard,
+				State: t.state, RunID: r.Info.GetId(), Job: r.Info.GetCiJob(), Start: r.Status.GetStartTime().AsTime(), Heard: r.Heard,
 			})
 		}
 	}
 	return questions
 }
 
-func (l *Tracker) awaitsJob(r *run, now time.Time) bool {
-	return slices.ContainsFunc(l.locks, func(k *lock) bool { return verdict.AwaitsJob(k.Lock, r.Run, now) })
+func (t *Tracker) awaitsJob(r *run, now time.Time) bool {
+	return slices.ContainsFunc(t.locks, func(l *lock) bool { return verdict.AwaitsJob(l.Lock, r.Run, now) })
 }
 
 // AnswerJob takes a CI system's answer, unless the run has been heard since it was asked.
-func (l *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time) {
-	r := l.runWithID(question.RunID)
-	if r == nil || !r.Heard.Equal(question.Heard) || !l.awaitsJob(r, now) {
+func (t *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time) {
+	r := t.runWithID(question.RunID)
+	if r == nil || !r.Heard.Equal(question.Heard) || !t.awaitsJob(r, now) {
 		return
 	}
 	vanished, sentence := verdict.WeighJob(r.Run, job)
@@ -45,31 +45,31 @@ func (l *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time
 		return
 	}
 	r.Vanished, r.JobEvidence = vanished, sentence
-	l.changed()
+	t.changed()
 	if vanished {
 		// It may have unlocked unheard, which only a read from now on can show.
-		l.readAfresh(r)
+		t.discardReads(r)
 		if r.MayBeIncomplete() {
-			l.noteUnseenEnd(r, now)
+			t.assumeEnded(r, now)
 		}
 	}
-	l.Settle(now)
+	t.Settle(now)
 }
 
 // forgetJob is for a run that has just been heard, which outranks its CI system.
-func (l *Tracker) forgetJob(r *run) {
+func (t *Tracker) forgetJob(r *run) {
 	if r.JobEvidence == "" {
 		return
 	}
 	if r.Vanished {
-		l.readAfresh(r)
+		t.discardReads(r)
 	}
 	r.Vanished, r.JobEvidence = false, ""
-	l.changed()
+	t.changed()
 }
 
-// readAfresh discounts every read for the run so far, one under way included.
-func (l *Tracker) readAfresh(r *run) {
-	l.markUnread(r)
-	r.ReadAt, r.knownSince = verdict.NotEnded, l.moment
+// discardReads discounts every read for the run so far, one under way included.
+func (t *Tracker) discardReads(r *run) {
+	t.requestRead(r)
+	r.ReadAt, r.knownSince = verdict.NotEnded, t.moment
 }

@@ -28,14 +28,14 @@ type Looker struct {
 }
 
 // HeardEngine returns the run's engine, if its reports can be left to speak for it, or nil.
-func (l *Tracker) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
-	if r := l.runWithID(runID); r != nil && r.speaksForItsEngine(now) {
+func (t *Tracker) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
+	if r := t.runWithID(runID); r != nil && r.reportsItsEngine(now) {
 		return r.Status.GetEngineKey()
 	}
 	return nil
 }
 
-func (r *run) speaksForItsEngine(now time.Time) bool {
+func (r *run) reportsItsEngine(now time.Time) bool {
 	// A migrating init locks a second state too, and a run with no store may lock another than it reports.
 	locksOnlyItsState := r.Info.GetOperation() != "" && len(r.Info.GetStores()) > 0
 	return locksOnlyItsState && r.Trusted && r.Running() && !r.disconnectedOrSilent(now) && r.Status.GetEngineKey() != nil
@@ -43,23 +43,23 @@ func (r *run) speaksForItsEngine(now time.Time) bool {
 
 // Look takes a look as evidence on each lock that it names and whose Who has one
 // of its machine's names.
-func (l *Tracker) Look(by Looker, look *pb.Look, now time.Time) {
+func (t *Tracker) Look(by Looker, look *pb.Look, now time.Time) {
 	for _, name := range look.GetLocks() {
-		if k := l.lockNamed(name); k != nil && l.madeOn(k, look.GetMachine()) {
-			l.addLook(k, by, look, now)
+		if l := t.lockNamed(name); l != nil && t.whoNames(l, look.GetMachine()) {
+			t.addLook(l, by, look, now)
 		}
 	}
-	l.Settle(now)
+	t.Settle(now)
 }
 
-func (l *Tracker) madeOn(k *lock, machine *pb.Machine) bool {
-	who, _ := l.whoAndOperation(k)
+func (t *Tracker) whoNames(l *lock, machine *pb.Machine) bool {
+	who, _ := t.whoAndOperation(l)
 	_, host := verdict.SplitWho(who)
-	return k.Hold == nil && host != "" && slices.ContainsFunc(machine.GetHosts(), func(name string) bool { return strings.EqualFold(name, host) })
+	return l.Hold == nil && host != "" && slices.ContainsFunc(machine.GetHosts(), func(name string) bool { return strings.EqualFold(name, host) })
 }
 
-func (l *Tracker) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
-	who, _ := l.whoAndOperation(k)
+func (t *Tracker) addLook(l *lock, by Looker, look *pb.Look, now time.Time) {
+	who, _ := t.whoAndOperation(l)
 	account, host := verdict.SplitWho(who)
 	sameAccount := strings.EqualFold(look.GetAccount(), account)
 	taken := verdict.Look{
@@ -69,8 +69,8 @@ func (l *Tracker) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
 	}
 	claim := verdict.Claim{
 		// The bound run's operation will not do: a PostgreSQL session may be that of an engine that it started.
-		State: l.state, Who: who, Operation: k.Info.Operation, Created: k.Info.Created,
-		InStore: func(stores []*pb.Store) bool { return l.inStore(k, stores) },
+		State: t.state, Who: who, Operation: l.Info.Operation, Created: l.Info.Created,
+		InStore: func(stores []*pb.Store) bool { return t.inStore(l, stores) },
 	}
 	for _, process := range look.GetProcesses() {
 		if rival, is := claim.Rival(process); is && !by.heardElsewhere(process, rival) {
@@ -82,22 +82,22 @@ func (l *Tracker) addLook(k *lock, by Looker, look *pb.Look, now time.Time) {
 		taken.Rivals, taken.Sight = taken.Rivals[:maxRivals], pb.Sight_SIGHT_FAILED
 	}
 
-	before := *k
-	k.Looks = verdict.AddLook(k.Looks, taken)
-	l.excuseKnownProcesses(k, now)
-	k.EngineSeen = k.EngineSeen || taken.Trusted && slices.ContainsFunc(taken.Rivals, verdict.Rival.Holds)
-	if r := l.runWithID(by.RunID); r != nil {
-		others := slices.DeleteFunc(slices.Clone(r.lookedAt), func(name string) bool { return name == k.name || l.lockNamed(name) == nil })
-		r.lookedAt = append(others, k.name)
-		if taken.Sight != pb.Sight_SIGHT_FAILED && verdict.MayOwn(k.Lock, r.Run, now) && !slices.Contains(k.LookedBy, by.RunID) {
-			k.LookedBy = append(slices.Clip(k.LookedBy), by.RunID)
+	before := *l
+	l.Looks = verdict.AddLook(l.Looks, taken)
+	t.excuseKnownProcesses(l, now)
+	l.EngineSeen = l.EngineSeen || taken.Trusted && slices.ContainsFunc(taken.Rivals, verdict.Rival.Holds)
+	if r := t.runWithID(by.RunID); r != nil {
+		others := slices.DeleteFunc(slices.Clone(r.lookedAt), func(name string) bool { return name == l.name || t.lockNamed(name) == nil })
+		r.lookedAt = append(others, l.name)
+		if taken.Sight != pb.Sight_SIGHT_FAILED && verdict.MayOwn(l.Lock, r.Run, now) && !slices.Contains(l.LookedBy, by.RunID) {
+			l.LookedBy = append(slices.Clip(l.LookedBy), by.RunID)
 		}
 	}
-	l.moment++
-	k.lookMoment = l.moment
+	t.moment++
+	l.lookMoment = t.moment
 	// A witness repeats its look while there are rivals, which is not worth a write each time.
-	if l.revision++; !sameEvidence(before.Lock, k.Lock) {
-		l.changed()
+	if t.revision++; !sameEvidence(before.Lock, l.Lock) {
+		t.changed()
 	}
 }
 
@@ -115,59 +115,59 @@ func sameEvidence(a, b verdict.Lock) bool {
 
 // excuseKnownProcesses drops the rivals for which a run here answers. A run's
 // report can come after the look that saw its process.
-func (l *Tracker) excuseKnownProcesses(k *lock, now time.Time) {
-	for i, look := range k.Looks {
+func (t *Tracker) excuseKnownProcesses(l *lock, now time.Time) {
+	for i, look := range l.Looks {
 		known := func(rival verdict.Rival) bool {
-			return slices.ContainsFunc(l.runs, func(r *run) bool {
-				return tookPlaceOn(look, r.machine) && answersFor(r, rival, k, now)
+			return slices.ContainsFunc(t.runs, func(r *run) bool {
+				return tookPlaceOn(look, r.machine) && explainsRival(r, rival, l, now)
 			})
 		}
 		if slices.ContainsFunc(look.Rivals, known) {
-			k.Looks = slices.Clone(k.Looks)
-			k.Looks[i].Rivals = slices.DeleteFunc(slices.Clone(look.Rivals), known)
-			l.changed()
+			l.Looks = slices.Clone(l.Looks)
+			l.Looks[i].Rivals = slices.DeleteFunc(slices.Clone(look.Rivals), known)
+			t.changed()
 		}
 	}
 }
 
-// answersFor reports whether the run's reports settle what the rival is to the lock.
-func answersFor(r *run, rival verdict.Rival, k *lock, now time.Time) bool {
+// explainsRival reports whether the run's reports settle what the rival is to the lock.
+func explainsRival(r *run, rival verdict.Rival, l *lock, now time.Time) bool {
 	if rival.Provider {
 		// The lock is LINGERING, not DEAD, until all that its run left has gone.
-		return k.BoundRun == r.Info.GetId() && slices.ContainsFunc(r.Status.GetLeftovers(), func(left *pb.Process) bool {
+		return l.BoundRun == r.Info.GetId() && slices.ContainsFunc(r.Status.GetLeftovers(), func(left *pb.Process) bool {
 			return left.GetPid() == rival.PID && left.GetStart() == rival.Start
 		})
 	}
 	key := r.Status.GetEngineKey()
-	return r.speaksForItsEngine(now) && key.GetPid() == rival.PID && key.GetStart() == rival.Start && !verdict.MayOwn(k.Lock, r.Run, now)
+	return r.reportsItsEngine(now) && key.GetPid() == rival.PID && key.GetStart() == rival.Start && !verdict.MayOwn(l.Lock, r.Run, now)
 }
 
-// awaitsConfirming reports whether a look that found no rival has no read after it yet.
-func (k *lock) awaitsConfirming() bool {
-	return slices.ContainsFunc(k.Looks, func(look verdict.Look) bool { return len(look.Rivals) == 0 && !look.Confirmed })
+// lookNeedsRead reports whether a look that found no rival has no read after it yet.
+func (l *lock) lookNeedsRead() bool {
+	return slices.ContainsFunc(l.Looks, func(look verdict.Look) bool { return len(look.Rivals) == 0 && !look.Confirmed })
 }
 
 // confirmLooks takes a read that has found the locks still there. Without it, a
 // holder that unlocked and left just before the look would pass for a dead one.
-func (l *Tracker) confirmLooks(ticket Ticket) {
-	for _, k := range l.locks {
-		if k.awaitsConfirming() && k.lookMoment <= ticket.moment && !l.stale(k) {
-			k.Looks = slices.Clone(k.Looks)
-			for i := range k.Looks {
-				k.Looks[i].Confirmed = len(k.Looks[i].Rivals) == 0
+func (t *Tracker) confirmLooks(ticket Ticket) {
+	for _, l := range t.locks {
+		if l.lookNeedsRead() && l.lookMoment <= ticket.moment && !t.stale(l) {
+			l.Looks = slices.Clone(l.Looks)
+			for i := range l.Looks {
+				l.Looks[i].Confirmed = len(l.Looks[i].Rivals) == 0
 			}
-			l.changed()
+			t.changed()
 		}
 	}
 }
 
 // withLooks returns the lock with what is needed to weigh its looks now.
-func (l *Tracker) withLooks(k *lock) verdict.Lock {
-	facts := k.Lock
-	if len(k.Looks) > 0 {
-		facts.Owner, facts.Looks = l.owner(k), slices.Clone(k.Looks)
-		for i, look := range k.Looks {
-			facts.Looks[i].Shared = l.env.Shared(look.Host, look.Machine)
+func (t *Tracker) withLooks(l *lock) verdict.Lock {
+	facts := l.Lock
+	if len(l.Looks) > 0 {
+		facts.Owner, facts.Looks = t.owner(l), slices.Clone(l.Looks)
+		for i, look := range l.Looks {
+			facts.Looks[i].Shared = t.env.Shared(look.Host, look.Machine)
 		}
 	}
 	return facts
@@ -175,27 +175,27 @@ func (l *Tracker) withLooks(k *lock) verdict.Lock {
 
 // looksWanted returns the names of the locks for which the run's witness should
 // look at its machine, and reports whether it has looked for each already.
-func (l *Tracker) looksWanted(r *run, now time.Time) (names []string, looked bool) {
+func (t *Tracker) looksWanted(r *run, now time.Time) (names []string, looked bool) {
 	looked = true
-	for _, k := range l.locks {
-		if !r.CanLook || !l.madeOn(k, r.machine) {
+	for _, l := range t.locks {
+		if !r.CanLook || !t.whoNames(l, r.machine) {
 			continue
 		}
-		mayOwn := verdict.MayOwn(k.Lock, r.Run, now)
-		ended := mayOwn && verdict.EndWantsLook(k.Lock, r.Run)
-		waits := (r.Queued() || r.Status.GetBlocked()) && verdict.Blocks(k.Lock, r.Run) && l.judge(k, now).Candidates == 0
-		first := !slices.Contains(r.lookedAt, k.name)
+		mayOwn := verdict.MayOwn(l.Lock, r.Run, now)
+		ended := mayOwn && verdict.EndWantsLook(l.Lock, r.Run)
+		waits := (r.Queued() || r.Status.GetBlocked()) && verdict.Blocks(l.Lock, r.Run) && t.judge(l, now).Candidates == 0
+		first := !slices.Contains(r.lookedAt, l.name)
 		// A rival that ends says nothing, so whoever has a stake in the lock stays to see it go.
-		stays := r.Stage() == verdict.NotEnded || !r.Status.GetBlocked() && (k.BoundRun == r.Info.GetId() || r.Status.ExitCode == nil)
-		if (ended || waits) && (first || stays && k.hasRivalsOn(r.machine)) {
-			names, looked = append(names, k.name), looked && !first
+		stays := r.Stage() == verdict.NotEnded || !r.Status.GetBlocked() && (l.BoundRun == r.Info.GetId() || r.Status.ExitCode == nil)
+		if (ended || waits) && (first || stays && l.hasRivalsOn(r.machine)) {
+			names, looked = append(names, l.name), looked && !first
 		}
 	}
 	return names, looked
 }
 
-func (k *lock) hasRivalsOn(machine *pb.Machine) bool {
-	return slices.ContainsFunc(k.Looks, func(look verdict.Look) bool {
+func (l *lock) hasRivalsOn(machine *pb.Machine) bool {
+	return slices.ContainsFunc(l.Looks, func(look verdict.Look) bool {
 		return len(look.Rivals) > 0 && tookPlaceOn(look, machine)
 	})
 }

@@ -17,10 +17,10 @@ import (
 type Record struct {
 	Locks      []lockRecord         `json:"locks,omitempty"`
 	Runs       []runRecord          `json:"runs,omitempty"`
-	Past       []pastLock           `json:"past,omitempty"`
+	Past       []goneLock           `json:"past,omitempty"`
 	Recoveries []wire[*pb.Recovery] `json:"recoveries,omitempty"`
 	Holding    *holdIntent          `json:"holding,omitempty"`
-	Locking    *locking             `json:"locking,omitempty"`
+	Locking    *knownRoot           `json:"locking,omitempty"`
 }
 
 type lockRecord struct {
@@ -37,8 +37,8 @@ type lockRecord struct {
 	Waiters     []wire[*pb.Waiter]      `json:"waiters,omitempty"`
 	Snooze      wire[*pb.Snooze]        `json:"snooze,omitzero"`
 	Hold        wire[*pb.Hold]          `json:"hold,omitzero"`
-	Releasing   *attempt                `json:"releasing,omitempty"`
-	Tried       bool                    `json:"tried,omitempty"`
+	Releasing   *pendingRelease         `json:"releasing,omitempty"`
+	DeleteSent  bool                    `json:"tried,omitempty"`
 	Looks       []verdict.Look          `json:"looks,omitempty"`
 	LookedBy    []string                `json:"lookedBy,omitempty"`
 	EngineSeen  bool                    `json:"engineSeen,omitempty"`
@@ -49,48 +49,48 @@ type lockRecord struct {
 }
 
 type runRecord struct {
-	Info          wire[*pb.RunInfo]   `json:"info"`
-	Status        wire[*pb.RunStatus] `json:"status"`
-	Person        string              `json:"person"`
-	Token         string              `json:"token"`
-	Trusted       bool                `json:"trusted,omitempty"`
-	Heard         time.Time           `json:"heard"`
-	Spent         bool                `json:"spent,omitempty"`
-	ReadAt        verdict.Stage       `json:"readAt,omitempty"`
-	BoundLock     string              `json:"boundLock,omitempty"`
-	IdleSince     time.Time           `json:"idleSince,omitzero"`
-	Lockless      bool                `json:"lockless,omitempty"`
-	LockLost      bool                `json:"lockLost,omitempty"`
-	Eviction      string              `json:"eviction,omitempty"`
-	RecoveryNoted bool                `json:"recoveryNoted,omitempty"`
-	EndUnseen     bool                `json:"endUnseen,omitempty"`
-	HitsCounted   bool                `json:"hitsCounted,omitempty"`
-	Vanished      bool                `json:"vanished,omitempty"`
-	JobEvidence   string              `json:"jobEvidence,omitempty"`
-	HeardPromptly bool                `json:"heardPromptly,omitempty"`
-	LockShowed    bool                `json:"lockShowed,omitempty"`
-	ForcedBy      string              `json:"forcedBy,omitempty"`
+	Info           wire[*pb.RunInfo]   `json:"info"`
+	Status         wire[*pb.RunStatus] `json:"status"`
+	Person         string              `json:"person"`
+	Token          string              `json:"token"`
+	Trusted        bool                `json:"trusted,omitempty"`
+	Heard          time.Time           `json:"heard"`
+	Unbindable     bool                `json:"spent,omitempty"`
+	ReadAt         verdict.Stage       `json:"readAt,omitempty"`
+	BoundLock      string              `json:"boundLock,omitempty"`
+	IdleSince      time.Time           `json:"idleSince,omitzero"`
+	Lockless       bool                `json:"lockless,omitempty"`
+	LockLost       bool                `json:"lockLost,omitempty"`
+	KillReason     string              `json:"eviction,omitempty"`
+	RecoveryNoted  bool                `json:"recoveryNoted,omitempty"`
+	EndUnseen      bool                `json:"endUnseen,omitempty"`
+	HitsCounted    bool                `json:"hitsCounted,omitempty"`
+	Vanished       bool                `json:"vanished,omitempty"`
+	JobEvidence    string              `json:"jobEvidence,omitempty"`
+	HeardPromptly  bool                `json:"heardPromptly,omitempty"`
+	ReadWithoutGap bool                `json:"lockShowed,omitempty"`
+	ForcedBy       string              `json:"forcedBy,omitempty"`
 }
 
 // Record returns the tracker as it is to be stored.
-func (l *Tracker) Record() Record {
-	record := Record{Past: slices.Clone(l.past), Recoveries: wireEach(l.recoveries), Holding: l.holding, Locking: l.locking}
-	for _, k := range l.locks {
+func (t *Tracker) Record() Record {
+	record := Record{Past: slices.Clone(t.gone), Recoveries: wireEach(t.recoveries), Holding: t.pendingHold, Locking: t.knownRoot}
+	for _, l := range t.locks {
 		record.Locks = append(record.Locks, lockRecord{
-			Name: k.name, Parts: k.parts, Info: k.Info, Unreadable: k.Unreadable, BoundRun: k.BoundRun, Hold: wireOf(k.Hold),
-			Taken: k.taken, Preexisting: k.preexisting, Verdict: k.verdict, VerdictTime: k.verdictTime,
-			Request: wireOf(k.request), Waiters: wireEach(k.waiters), Snooze: wireOf(k.snooze), Releasing: k.releasing, Tried: k.tried,
-			Looks: k.Looks, LookedBy: k.LookedBy, EngineSeen: k.EngineSeen, Forcings: k.forcings,
-			LaterRequests: wireEach(k.laterRequests), ClosedRequests: wireEach(k.closedRequests),
+			Name: l.name, Parts: l.parts, Info: l.Info, Unreadable: l.Unreadable, BoundRun: l.BoundRun, Hold: wireOf(l.Hold),
+			Taken: l.taken, Preexisting: l.preexisting, Verdict: l.verdict, VerdictTime: l.verdictTime,
+			Request: wireOf(l.request), Waiters: wireEach(l.waiters), Snooze: wireOf(l.snooze), Releasing: l.releasing, DeleteSent: l.deleteSent,
+			Looks: l.Looks, LookedBy: l.LookedBy, EngineSeen: l.EngineSeen, Forcings: l.forcings,
+			LaterRequests: wireEach(l.laterRequests), ClosedRequests: wireEach(l.closedRequests),
 		})
 	}
-	for _, r := range l.runs {
+	for _, r := range t.runs {
 		record.Runs = append(record.Runs, runRecord{
 			Info: wireOf(r.Info), Status: wireOf(r.Status), Person: r.Person, Token: r.token, Trusted: r.Trusted, Heard: r.Heard,
-			Spent: r.Spent, ReadAt: r.ReadAt, BoundLock: r.boundLock, IdleSince: r.idleSince,
-			Lockless: r.lockless, LockLost: r.lockLost, Eviction: r.eviction, RecoveryNoted: r.recoveryNoted, HitsCounted: r.hitsCounted,
-			Vanished: r.Vanished, JobEvidence: r.JobEvidence, HeardPromptly: r.HeardPromptly, LockShowed: r.LockShowed, ForcedBy: r.forcedBy,
-			EndUnseen: r.endUnseen,
+			Unbindable: r.Unbindable, ReadAt: r.ReadAt, BoundLock: r.boundLock, IdleSince: r.idleSince,
+			Lockless: r.lockless, LockLost: r.lockLost, KillReason: r.killReason, RecoveryNoted: r.recoveryNoted, HitsCounted: r.hitsCounted,
+			Vanished: r.Vanished, JobEvidence: r.JobEvidence, HeardPromptly: r.HeardPromptly, ReadWithoutGap: r.ReadWithoutGap, ForcedBy: r.forcedBy,
+			EndUnseen: r.endAssumed,
 		})
 	}
 	return record
@@ -98,47 +98,47 @@ func (l *Tracker) Record() Record {
 
 // Load returns the tracker that record was made of, as a restarted daemon knows it.
 func Load(env Env, state string, sources Sources, record Record) *Tracker {
-	l := New(env, state, sources)
-	l.past, l.recoveries, l.holding = record.Past, unwireEach(record.Recoveries), record.Holding
+	t := New(env, state, sources)
+	t.gone, t.recoveries, t.pendingHold = record.Past, unwireEach(record.Recoveries), record.Holding
 	// The first release stored reports as they came.
-	for i, stored := range l.recoveries {
-		if l.recoveries[i] = proto.CloneOf(stored); stored.GetRun() != nil {
-			l.recoveries[i].Run.Info, l.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
+	for i, stored := range t.recoveries {
+		if t.recoveries[i] = proto.CloneOf(stored); stored.GetRun() != nil {
+			t.recoveries[i].Run.Info, t.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
 		}
 	}
-	l.locking = record.Locking
+	t.knownRoot = record.Locking
 	for _, stored := range record.Runs {
 		stored.Info.message, stored.Status.message = redact.Run(stored.Info.message, stored.Status.message)
 		r := &run{
 			Run: verdict.Run{
 				Info: stored.Info.message, Status: stored.Status.message, Person: stored.Person, Trusted: stored.Trusted,
-				Heard: stored.Heard, ListeningSince: env.Started, Spent: stored.Spent, ReadAt: stored.ReadAt,
-				Vanished: stored.Vanished, JobEvidence: stored.JobEvidence, HeardPromptly: stored.HeardPromptly, LockShowed: stored.LockShowed,
+				Heard: stored.Heard, ListeningSince: env.Started, Unbindable: stored.Unbindable, ReadAt: stored.ReadAt,
+				Vanished: stored.Vanished, JobEvidence: stored.JobEvidence, HeardPromptly: stored.HeardPromptly, ReadWithoutGap: stored.ReadWithoutGap,
 			},
 			token: stored.Token, boundLock: stored.BoundLock, idleSince: stored.IdleSince,
-			lockless: stored.Lockless, lockLost: stored.LockLost, eviction: stored.Eviction,
+			lockless: stored.Lockless, lockLost: stored.LockLost, killReason: stored.KillReason,
 			recoveryNoted: stored.RecoveryNoted, hitsCounted: stored.HitsCounted, forcedBy: stored.ForcedBy,
-			endUnseen: stored.EndUnseen || stored.Vanished && stored.RecoveryNoted,
+			endAssumed: stored.EndUnseen || stored.Vanished && stored.RecoveryNoted,
 		}
-		l.runs = append(l.runs, r)
+		t.runs = append(t.runs, r)
 	}
-	l.Saved()
+	t.Saved()
 	for _, stored := range record.Locks {
-		k := &lock{
+		l := &lock{
 			Lock: verdict.Lock{
 				Info: stored.Info, Unreadable: stored.Unreadable, BoundRun: stored.BoundRun, Hold: stored.Hold.message,
 				Looks: stored.Looks, LookedBy: stored.LookedBy, EngineSeen: stored.EngineSeen,
 			},
 			name: stored.Name, taken: stored.Taken, forcings: stored.Forcings, preexisting: stored.Preexisting,
 			verdict: stored.Verdict, verdictTime: stored.VerdictTime, request: stored.Request.message,
-			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, tried: stored.Tried,
+			waiters: unwireEach(stored.Waiters), snooze: stored.Snooze.message, releasing: stored.Releasing, deleteSent: stored.DeleteSent,
 			laterRequests: unwireEach(stored.LaterRequests), closedRequests: unwireEach(stored.ClosedRequests),
 		}
-		k.setParts(backend.Upgrade(stored.Parts...))
-		l.locks = append(l.locks, k)
+		l.setParts(backend.Upgrade(stored.Parts...))
+		t.locks = append(t.locks, l)
 	}
-	l.Watch(sources, env.Started)
-	return l
+	t.Watch(sources, env.Started)
+	return t
 }
 
 // wire puts a message into JSON in its binary form, which outlasts renamed fields.

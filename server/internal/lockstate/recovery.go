@@ -19,30 +19,30 @@ const maxListedBytes = 2 << 20
 
 // Recoveries returns the unacknowledged applies that may have left the state
 // incomplete, oldest first.
-func (l *Tracker) Recoveries() []*pb.Recovery { return slices.Clone(l.recoveries) }
+func (t *Tracker) Recoveries() []*pb.Recovery { return slices.Clone(t.recoveries) }
 
 // noteRecovery gives a run a recovery if it ended badly, and only once.
-func (l *Tracker) noteRecovery(r *run, now time.Time) {
-	if r.recoveryNoted || !r.endUnseen && (r.Stage() == verdict.NotEnded || !r.MayBeIncomplete()) {
-		l.updateRecovery(r)
+func (t *Tracker) noteRecovery(r *run, now time.Time) {
+	if r.recoveryNoted || !r.endAssumed && (r.Stage() == verdict.NotEnded || !r.MayBeIncomplete()) {
+		t.updateRecovery(r)
 		return
 	}
 	r.recoveryNoted = true
-	if l.recoveryOf(r.Info.GetId()) >= 0 {
-		l.updateRecovery(r)
+	if t.recoveryOf(r.Info.GetId()) >= 0 {
+		t.updateRecovery(r)
 		return
 	}
 	// The daemon may hear of a run only after its lock has been released.
-	if i := slices.IndexFunc(l.recoveries, func(recovery *pb.Recovery) bool { return l.standsFor(recovery, r) }); i >= 0 {
-		l.replaceRecovery(i, r)
+	if i := slices.IndexFunc(t.recoveries, func(recovery *pb.Recovery) bool { return t.madeFromLockOf(recovery, r) }); i >= 0 {
+		t.replaceRecovery(i, r)
 		return
 	}
-	l.recoveries = append(l.recoveries, &pb.Recovery{CreateTime: timestamppb.New(now)})
-	l.replaceRecovery(len(l.recoveries)-1, r)
-	l.logRecovery(l.recoveries[len(l.recoveries)-1], now)
+	t.recoveries = append(t.recoveries, &pb.Recovery{CreateTime: timestamppb.New(now)})
+	t.replaceRecovery(len(t.recoveries)-1, r)
+	t.logRecovery(t.recoveries[len(t.recoveries)-1], now)
 }
 
-func (l *Tracker) logRecovery(recovery *pb.Recovery, now time.Time) {
+func (t *Tracker) logRecovery(recovery *pb.Recovery, now time.Time) {
 	run := recovery.GetRun()
 	resources := run.GetStatus().GetResources()
 	subject := run.GetPerson() + "'s " + run.GetInfo().GetSubcommand()
@@ -56,34 +56,34 @@ func (l *Tracker) logRecovery(recovery *pb.Recovery, now time.Time) {
 	case started == 0:
 		detail = subject + " ended without showing what it had changed, which the stored state may lack."
 	}
-	l.log(&pb.Event{
+	t.log(&pb.Event{
 		Kind: pb.EventKind_EVENT_KIND_RECOVERY_NEEDED, Lock: recovery.GetLock(), LockId: recovery.GetLockId(), Who: run.GetInfo().GetWho(), Detail: detail,
 	}, now)
 }
 
 // updateRecovery brings the run's recovery, if it has one, up to date with it.
-func (l *Tracker) updateRecovery(r *run) {
-	if i := l.recoveryOf(r.Info.GetId()); i >= 0 {
-		l.replaceRecovery(i, r)
+func (t *Tracker) updateRecovery(r *run) {
+	if i := t.recoveryOf(r.Info.GetId()); i >= 0 {
+		t.replaceRecovery(i, r)
 	}
 }
 
-func (l *Tracker) replaceRecovery(i int, r *run) {
-	old := l.recoveries[i]
+func (t *Tracker) replaceRecovery(i int, r *run) {
+	old := t.recoveries[i]
 	updated := &pb.Recovery{
-		Run: l.viewRun(r, r.Heard), CreateTime: old.GetCreateTime(), Lock: old.GetLock(), LockId: old.GetLockId(), EndUnseen: r.endUnseen,
+		Run: t.viewRun(r, r.Heard), CreateTime: old.GetCreateTime(), Lock: old.GetLock(), LockId: old.GetLockId(), EndUnseen: r.endAssumed,
 	}
-	if k := l.lockNamed(r.boundLock); k != nil {
-		updated.Lock, updated.LockId = k.name, k.Info.ID
-	} else if p, found := l.pastNamed(r.boundLock); found {
+	if l := t.lockNamed(r.boundLock); l != nil {
+		updated.Lock, updated.LockId = l.name, l.Info.ID
+	} else if p, found := t.goneNamed(r.boundLock); found {
 		updated.Lock, updated.LockId = p.Name, p.ID
 	}
-	l.recoveries[i] = updated
+	t.recoveries[i] = updated
 	room := maxListedBytes
-	for j, recovery := range slices.Backward(l.recoveries) {
+	for j, recovery := range slices.Backward(t.recoveries) {
 		resources := recovery.GetRun().GetStatus().GetResources()
 		if room -= proto.Size(resources); room < 0 && len(resources.GetInFlight())+len(resources.GetFinished()) > 0 {
-			l.recoveries[j] = withoutAddresses(recovery)
+			t.recoveries[j] = withoutAddresses(recovery)
 		}
 	}
 }
@@ -96,27 +96,27 @@ func withoutAddresses(recovery *pb.Recovery) *pb.Recovery {
 	return recovery
 }
 
-func (l *Tracker) pastNamed(name string) (pastLock, bool) {
-	if i := slices.IndexFunc(l.past, func(p pastLock) bool { return p.Name == name }); i >= 0 {
-		return l.past[i], true
+func (t *Tracker) goneNamed(name string) (goneLock, bool) {
+	if i := slices.IndexFunc(t.gone, func(p goneLock) bool { return p.Name == name }); i >= 0 {
+		return t.gone[i], true
 	}
-	return pastLock{}, false
+	return goneLock{}, false
 }
 
-func (l *Tracker) recoveryOf(runID string) int {
-	return slices.IndexFunc(l.recoveries, func(recovery *pb.Recovery) bool { return recovery.GetRun().GetInfo().GetId() == runID })
+func (t *Tracker) recoveryOf(runID string) int {
+	return slices.IndexFunc(t.recoveries, func(recovery *pb.Recovery) bool { return recovery.GetRun().GetInfo().GetId() == runID })
 }
 
 // Acknowledge ends the warning about a run's recovery.
-func (l *Tracker) Acknowledge(runID string, by Actor, now time.Time) (*pb.Recovery, error) {
-	i := l.recoveryOf(runID)
+func (t *Tracker) Acknowledge(runID string, by Actor, now time.Time) (*pb.Recovery, error) {
+	i := t.recoveryOf(runID)
 	if i < 0 {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
-			"that run has no open recovery on %s\n\nSomeone may have acknowledged it already. See: tfwho history", l.state)
+			"that run has no open recovery on %s\n\nSomeone may have acknowledged it already. See: tfwho history", t.state)
 	}
-	recovery := l.recoveries[i]
-	l.recoveries = slices.Delete(l.recoveries, i, i+1)
-	l.log(&pb.Event{
+	recovery := t.recoveries[i]
+	t.recoveries = slices.Delete(t.recoveries, i, i+1)
+	t.log(&pb.Event{
 		Kind: pb.EventKind_EVENT_KIND_RECOVERY_ACKNOWLEDGED, Person: by.Person, Via: by.Via,
 		Lock: recovery.GetLock(), LockId: recovery.GetLockId(), Who: recovery.GetRun().GetInfo().GetWho(),
 	}, now)

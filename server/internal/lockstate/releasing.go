@@ -13,7 +13,7 @@ import (
 // attempt is a release that was allowed and whose outcome is not known yet. If
 // it is still there after a crash or a lost answer, the next read settles it.
 // Its JSON names are stored format.
-type attempt struct {
+type pendingRelease struct {
 	By        Actor  `json:"by"`
 	Requester string `json:"requester,omitempty"`
 	Reason    string `json:"reason"`
@@ -26,16 +26,16 @@ type attempt struct {
 
 // BeginRelease records that the lock is about to be removed. That must be
 // stored before the backend is touched. Without a reason, the request's counts.
-func (l *Tracker) BeginRelease(name string, by Actor, reason string, now time.Time) {
-	k := l.lockNamed(name)
-	k.releasing = &attempt{
-		By: by, Requester: k.request.GetPerson(), Reason: cmp.Or(reason, k.request.GetReason()), Verdict: l.judge(k, now).Verdict,
-		Connected: k.connected(),
+func (t *Tracker) BeginRelease(name string, by Actor, reason string, now time.Time) {
+	l := t.lockNamed(name)
+	l.releasing = &pendingRelease{
+		By: by, Requester: l.request.GetPerson(), Reason: cmp.Or(reason, l.request.GetReason()), Verdict: t.judge(l, now).Verdict,
+		Connected: l.connected(),
 	}
-	l.record(k, pb.EventKind_EVENT_KIND_RELEASE_STARTED, by, k.releasing.Reason, k.releasing.grounds(), now)
+	t.logLock(l, pb.EventKind_EVENT_KIND_RELEASE_STARTED, by, l.releasing.Reason, l.releasing.grounds(), now)
 }
 
-func (a *attempt) grounds() string {
+func (a *pendingRelease) grounds() string {
 	dead := plain.RunEnded(a.Verdict)
 	switch {
 	case a.By.Person == "":
@@ -55,67 +55,67 @@ func (a *attempt) grounds() string {
 // ToRemove returns the parts of a lock whose release has begun, in the order
 // in which to remove them. If its run has been heard since, it calls the
 // release off and returns none.
-func (l *Tracker) ToRemove(name string, now time.Time) []backend.Lock {
-	k := l.lockNamed(name)
-	if k == nil || k.releasing == nil {
+func (t *Tracker) ToRemove(name string, now time.Time) []backend.Lock {
+	l := t.lockNamed(name)
+	if l == nil || l.releasing == nil {
 		return nil
 	}
-	if current := l.judge(k, now).Verdict; current != k.releasing.Verdict && current != pb.Verdict_VERDICT_DEAD {
-		l.ReleaseFailed(name, "Its verdict changed at the last moment.", now)
+	if current := t.judge(l, now).Verdict; current != l.releasing.Verdict && current != pb.Verdict_VERDICT_DEAD {
+		t.ReleaseFailed(name, "Its verdict changed at the last moment.", now)
 		return nil
 	}
-	k.tried = true
+	l.deleteSent = true
 	// The reverse of the order of taking keeps waiters out until the last part goes.
-	parts := slices.Clone(k.parts)
+	parts := slices.Clone(l.parts)
 	slices.Reverse(parts)
 	return parts
 }
 
 // Released records that the backend removed the lock.
-func (l *Tracker) Released(name string, now time.Time) {
-	l.released(l.lockNamed(name), "", now)
-	l.Settle(now)
+func (t *Tracker) Released(name string, now time.Time) {
+	t.endReleased(t.lockNamed(name), "", now)
+	t.Settle(now)
 }
 
-func (l *Tracker) released(k *lock, remark string, now time.Time) {
-	done := k.releasing
-	k.tried = true
+func (t *Tracker) endReleased(l *lock, remark string, now time.Time) {
+	done := l.releasing
+	l.deleteSent = true
 	detail := done.grounds()
 	if detail != "" && remark != "" {
 		detail += " "
 	}
-	l.record(k, pb.EventKind_EVENT_KIND_RELEASED, done.By, done.Reason, detail+remark, now)
-	l.end(k, &pb.LockEnd{Released: true, Person: done.By.Person, Requester: done.Requester, Reason: done.Reason}, now)
+	t.logLock(l, pb.EventKind_EVENT_KIND_RELEASED, done.By, done.Reason, detail+remark, now)
+	t.end(l, &pb.LockEnd{Released: true, Person: done.By.Person, Requester: done.Requester, Reason: done.Reason}, now)
 }
 
 // ReleaseFailed records that nothing was removed.
-func (l *Tracker) ReleaseFailed(name, why string, now time.Time) {
-	l.releaseFailed(l.lockNamed(name), why, now)
-	l.Settle(now)
+func (t *Tracker) ReleaseFailed(name, why string, now time.Time) {
+	t.releaseFailed(t.lockNamed(name), why, now)
+	t.Settle(now)
 }
 
-func (l *Tracker) releaseFailed(k *lock, why string, now time.Time) {
-	l.record(k, pb.EventKind_EVENT_KIND_RELEASE_FAILED, k.releasing.By, k.releasing.Reason, why, now)
-	k.releasing = nil
+func (t *Tracker) releaseFailed(l *lock, why string, now time.Time) {
+	t.logLock(l, pb.EventKind_EVENT_KIND_RELEASE_FAILED, l.releasing.By, l.releasing.Reason, why, now)
+	l.releasing = nil
 }
 
 // ReleaseUnsure records an error that leaves open whether the lock was removed.
-func (l *Tracker) ReleaseUnsure(name, failure string) {
-	k := l.lockNamed(name)
-	unsure := *k.releasing
+func (t *Tracker) ReleaseUnsure(name, failure string) {
+	l := t.lockNamed(name)
+	unsure := *l.releasing
 	unsure.failure = failure
-	k.releasing = &unsure
+	l.releasing = &unsure
 }
 
-// releaseLeftIt settles an attempt whose lock a later read still found.
-func (l *Tracker) releaseLeftIt(k *lock, now time.Time) {
+// failPendingRelease settles an attempt whose lock a later read still found.
+func (t *Tracker) failPendingRelease(l *lock, now time.Time) {
 	// A delete that was sent may still arrive.
-	k.tried = true
-	if failure := k.releasing.failure; failure != "" {
-		l.releaseFailed(k, failure, now)
+	l.deleteSent = true
+	if failure := l.releasing.failure; failure != "" {
+		t.releaseFailed(l, failure, now)
 		return
 	}
 	// Nobody knows how long the daemon was down, so the decision is not reused.
-	l.releaseFailed(k, "The daemon stopped before it removed the lock.", now)
-	l.voidRequest(k, "The daemon stopped while acting on it.", now)
+	t.releaseFailed(l, "The daemon stopped before it removed the lock.", now)
+	t.voidRequest(l, "The daemon stopped while acting on it.", now)
 }

@@ -15,90 +15,90 @@ const keepSilentRun = 7 * 24 * time.Hour
 
 // Settle draws the consequences of what is known and of the time. Every input
 // ends with it; call it each second too, since silence sends no message.
-func (l *Tracker) Settle(now time.Time) {
-	l.bindNamed()
-	for _, k := range l.locks {
-		l.excuseKnownProcesses(k, now)
-		finding := l.judge(k, now)
+func (t *Tracker) Settle(now time.Time) {
+	t.bindNamed()
+	for _, l := range t.locks {
+		t.excuseKnownProcesses(l, now)
+		finding := t.judge(l, now)
 		inTransition := finding.AwaitingRead && finding.Verdict == pb.Verdict_VERDICT_UNKNOWN
-		if finding.Verdict != k.verdict && !inTransition {
-			was := k.verdict
-			k.verdict, k.verdictTime = finding.Verdict, now
-			l.record(k, pb.EventKind_EVENT_KIND_VERDICT_CHANGED, Actor{}, "", "It was "+plain.Name(was)+".", now)
-			if plain.RunEnded(was) && !plain.RunEnded(k.verdict) && k.releasing == nil {
+		if finding.Verdict != l.verdict && !inTransition {
+			was := l.verdict
+			l.verdict, l.verdictTime = finding.Verdict, now
+			t.logLock(l, pb.EventKind_EVENT_KIND_VERDICT_CHANGED, Actor{}, "", "It was "+plain.Name(was)+".", now)
+			if plain.RunEnded(was) && !plain.RunEnded(l.verdict) && l.releasing == nil {
 				// An approver would be answering on evidence that no longer stands.
-				l.voidRequest(k, "The evidence that its run has ended no longer stands.", now)
+				t.voidRequest(l, "The evidence that its run has ended no longer stands.", now)
 			}
 		}
-		l.lapseRequests(k, now)
-		switch request := k.request; {
-		case request == nil || k.releasing != nil:
-		case l.unreleasable(k) != "":
-			l.voidRequest(k, "tfwho cannot release the lock.", now)
-		case !request.GetOverride() && l.heardSince(k, request.GetCreateTime().AsTime(), now):
-			l.voidRequest(k, "A run that may own the lock was heard from.", now)
+		t.lapseRequests(l, now)
+		switch request := l.request; {
+		case request == nil || l.releasing != nil:
+		case t.unreleasable(l) != "":
+			t.voidRequest(l, "tfwho cannot release the lock.", now)
+		case !request.GetOverride() && t.heardSince(l, request.GetCreateTime().AsTime(), now):
+			t.voidRequest(l, "A run that may own the lock was heard from.", now)
 		case !request.GetOverride() && finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil:
-			l.voidRequest(k, "An engine that may own the lock was found running.", now)
+			t.voidRequest(l, "An engine that may own the lock was found running.", now)
 		}
 	}
-	l.noteSilentApplies(now)
-	count := len(l.runs)
-	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool { return l.done(r, now) })
-	if len(l.runs) != count {
-		l.changed()
+	t.noteSilentApplies(now)
+	count := len(t.runs)
+	t.runs = slices.DeleteFunc(t.runs, func(r *run) bool { return t.canForget(r, now) })
+	if len(t.runs) != count {
+		t.changed()
 	}
-	l.endViews(now)
-	l.passTurn(now)
-	l.forgetHold(now)
-	l.forgetLocking(now)
-	l.forgetPast(now)
+	t.endFrequentReads(now)
+	t.passTurn(now)
+	t.forgetHold(now)
+	t.forgetRoot(now)
+	t.forgetGone(now)
 }
 
 // CalmUntil returns a time before which Settle has nothing to do, unless
 // Revision changes. It is zero except for healthy runs that nobody waits on.
-func (l *Tracker) CalmUntil() time.Time {
-	restless := func(r *run) bool { return !r.Running() || r.disconnected }
-	timed := func(k *lock) bool {
-		return k.request != nil || k.Hold != nil || len(k.Looks) > 0 || k.verdict != pb.Verdict_VERDICT_ALIVE
+func (t *Tracker) CalmUntil() time.Time {
+	unsteady := func(r *run) bool { return !r.Running() || r.disconnected }
+	timed := func(l *lock) bool {
+		return l.request != nil || l.Hold != nil || len(l.Looks) > 0 || l.verdict != pb.Verdict_VERDICT_ALIVE
 	}
-	if len(l.runs) == 0 || l.unsaved.Record || slices.ContainsFunc(l.runs, restless) || slices.ContainsFunc(l.locks, timed) {
+	if len(t.runs) == 0 || t.unsaved.Record || slices.ContainsFunc(t.runs, unsteady) || slices.ContainsFunc(t.locks, timed) {
 		return time.Time{}
 	}
-	return slices.MinFunc(l.runs, func(a, b *run) int { return a.Heard.Compare(b.Heard) }).Heard.Add(verdict.SilentAfter)
+	return slices.MinFunc(t.runs, func(a, b *run) int { return a.Heard.Compare(b.Heard) }).Heard.Add(verdict.SilentAfter)
 }
 
 // heardSince reports whether a run that may own the lock has spoken as a living one since then.
-func (l *Tracker) heardSince(k *lock, then, now time.Time) bool {
-	return slices.ContainsFunc(l.runs, func(r *run) bool {
-		return r.Running() && !r.Heard.Before(then) && verdict.MayOwn(k.Lock, r.Run, now)
+func (t *Tracker) heardSince(l *lock, then, now time.Time) bool {
+	return slices.ContainsFunc(t.runs, func(r *run) bool {
+		return r.Running() && !r.Heard.Before(then) && verdict.MayOwn(l.Lock, r.Run, now)
 	})
 }
 
 // done reports whether the run can be forgotten.
-func (l *Tracker) done(r *run, now time.Time) bool {
+func (t *Tracker) canForget(r *run, now time.Time) bool {
 	switch {
 	case !r.Unheard(now) && (!r.disconnected || r.Stage() != verdict.NothingLeft):
 		return false
 	case r.Running() && now.Sub(r.Heard) < keepSilentRun:
 		return false
 	}
-	return !l.unread(r) && !l.speaksForALock(r, now)
+	return !t.needsRead(r) && !t.mayOwnALock(r, now)
 }
 
-func (l *Tracker) speaksForALock(r *run, now time.Time) bool {
-	return slices.ContainsFunc(l.locks, func(k *lock) bool { return verdict.MayOwn(k.Lock, r.Run, now) })
+func (t *Tracker) mayOwnALock(r *run, now time.Time) bool {
+	return slices.ContainsFunc(t.locks, func(l *lock) bool { return verdict.MayOwn(l.Lock, r.Run, now) })
 }
 
 // dropOneSilentRun makes room for a run that is heard.
-func (l *Tracker) dropOneSilentRun(now time.Time) bool {
-	i := slices.IndexFunc(l.runs, func(r *run) bool {
-		return now.Sub(r.Heard) > verdict.SilentAfter && r.disconnectedOrSilent(now) && !l.speaksForALock(r, now)
+func (t *Tracker) dropOneSilentRun(now time.Time) bool {
+	i := slices.IndexFunc(t.runs, func(r *run) bool {
+		return now.Sub(r.Heard) > verdict.SilentAfter && r.disconnectedOrSilent(now) && !t.mayOwnALock(r, now)
 	})
 	if i >= 0 {
-		if l.runs[i].mayBeCutShort(now) {
-			l.noteUnseenEnd(l.runs[i], now)
+		if t.runs[i].silentMidApply(now) {
+			t.assumeEnded(t.runs[i], now)
 		}
-		l.runs = slices.Delete(l.runs, i, i+1)
+		t.runs = slices.Delete(t.runs, i, i+1)
 	}
 	return i >= 0
 }

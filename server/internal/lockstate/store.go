@@ -52,23 +52,25 @@ func (s Sources) Others(stores []*pb.Store) (others []backend.Slot, noneLeft boo
 }
 
 // place works out which of the watched slots are not the run's.
-func (l *Tracker) place(r *run) { r.OtherSlots, r.OffWatch = l.sources.Others(r.Info.GetStores()) }
+func (t *Tracker) findOtherSlots(r *run) {
+	r.OtherSlots, r.InUnwatchedStore = t.sources.Others(r.Info.GetStores())
+}
 
-func inOtherStore(k *lock, r *run) bool {
-	return !slices.ContainsFunc(k.Slots, func(slot backend.Slot) bool { return !slices.Contains(r.OtherSlots, slot) })
+func inOtherStore(l *lock, r *run) bool {
+	return !slices.ContainsFunc(l.Slots, func(slot backend.Slot) bool { return !slices.Contains(r.OtherSlots, slot) })
 }
 
 // inStore reports whether one of stores is known to have a part of the lock.
-func (l *Tracker) inStore(k *lock, stores []*pb.Store) bool {
-	return slices.ContainsFunc(k.Slots, func(slot backend.Slot) bool {
+func (t *Tracker) inStore(l *lock, stores []*pb.Store) bool {
+	return slices.ContainsFunc(l.Slots, func(slot backend.Slot) bool {
 		store := verdict.StoreOf(stores, slot.Kind)
-		return store != nil && l.sources[slot].at(store)
+		return store != nil && t.sources[slot].at(store)
 	})
 }
 
 // apart reports whether two runs are known to be on different states: each is in
 // a watched store that the other is not in.
-func apart(a, b *run) bool {
+func inDifferentStores(a, b *run) bool {
 	lacks := func(a, b *run) bool {
 		return slices.ContainsFunc(a.OtherSlots, func(slot backend.Slot) bool {
 			return verdict.StoreOf(b.Info.GetStores(), slot.Kind) != nil && !slices.Contains(b.OtherSlots, slot)
@@ -79,11 +81,11 @@ func apart(a, b *run) bool {
 
 // recoveriesFor returns enough to warn the run with: the latest recoveries,
 // without their addresses, and without those of another store's state.
-func (l *Tracker) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
+func (t *Tracker) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
 	const enough = 20
-	for _, recovery := range slices.Backward(l.recoveries) {
+	for _, recovery := range slices.Backward(t.recoveries) {
 		dead := &run{Run: verdict.Run{Info: recovery.GetRun().GetInfo()}}
-		if l.place(dead); !apart(dead, r) {
+		if t.findOtherSlots(dead); !inDifferentStores(dead, r) {
 			recoveries = append(recoveries, withoutAddresses(recovery))
 		}
 		if len(recoveries) == enough {

@@ -40,11 +40,11 @@ type Tracker struct {
 	locks []*lock
 	// runs are in the order in which they were first heard.
 	runs       []*run
-	past       []pastLock
+	gone       []goneLock
 	recoveries []*pb.Recovery
 	// holding is a hold that was asked for, and whose lock has not been seen yet.
-	holding *holdIntent
-	locking *locking
+	pendingHold *holdIntent
+	knownRoot   *knownRoot
 
 	// moment counts reports, which orders them against reads.
 	moment uint64
@@ -66,7 +66,7 @@ type lock struct {
 	request     *pb.UnlockRequest
 	waiters     []*pb.Waiter
 	snooze      *pb.Snooze
-	releasing   *attempt
+	releasing   *pendingRelease
 	forcings    []forcing
 	// laterRequests wait behind the open request, and closedRequests are past.
 	laterRequests  []*pb.UnlockRequest
@@ -74,7 +74,7 @@ type lock struct {
 	// lookMoment is the moment of the latest look at its machine. It is not stored.
 	lookMoment uint64
 	// tried says that tfwho has sent a delete for it, whatever came of that.
-	tried bool
+	deleteSent bool
 }
 
 type run struct {
@@ -89,11 +89,11 @@ type run struct {
 	// forcedBy is the person whose force-unlock took its lock, if that is known.
 	forcedBy string
 	// eviction, if set, says why it must be killed: its lock was released.
-	eviction      string
+	killReason    string
 	recoveryNoted bool
 	hitsCounted   bool
-	// endUnseen says that its recovery rests on its silence, and not on its own report.
-	endUnseen bool
+	// endAssumed says that its recovery rests on its silence, and not on its own report.
+	endAssumed bool
 
 	// The rest is not stored.
 	// readMoment is the moment at which the latest read of its locks began.
@@ -108,9 +108,9 @@ type run struct {
 	machine *pb.Machine
 	// lookedAt has the names of the locks for which its witness has looked.
 	lookedAt []string
-	// viewedAt is when the latest read began, for as long as its state is read
+	// gapStart is when the latest read began, for as long as its state is read
 	// without a gap in wait of its lock.
-	viewedAt time.Time
+	gapStart time.Time
 }
 
 // Changes is what must be stored, in one transaction.
@@ -132,31 +132,31 @@ func New(env Env, state string, sources Sources) *Tracker {
 }
 
 // Watch sets which slots are watched. A lock in none of them is given up.
-func (l *Tracker) Watch(sources Sources, now time.Time) {
-	for _, k := range slices.Clone(l.locks) {
-		if !slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return sources[part.Slot()].Name != "" }) {
-			l.end(k, &pb.LockEnd{Unwatched: true}, now)
-			if k.Hold != nil {
+func (t *Tracker) Watch(sources Sources, now time.Time) {
+	for _, l := range slices.Clone(t.locks) {
+		if !slices.ContainsFunc(l.parts, func(part backend.Lock) bool { return sources[part.Slot()].Name != "" }) {
+			t.end(l, &pb.LockEnd{Unwatched: true}, now)
+			if l.Hold != nil {
 				// It may turn up again, in a source with another name, and must still expire.
-				l.holding = &holdIntent{Hold: wireOf(k.Hold), Info: k.Info}
+				t.pendingHold = &holdIntent{Hold: wireOf(l.Hold), Info: l.Info}
 			}
 		}
 	}
-	l.sources, l.failed = sources, nil
-	for _, r := range l.runs {
-		l.place(r)
-		r.viewedAt = time.Time{}
-		l.markUnread(r)
+	t.sources, t.failed = sources, nil
+	for _, r := range t.runs {
+		t.findOtherSlots(r)
+		r.gapStart = time.Time{}
+		t.requestRead(r)
 	}
-	l.revision++
+	t.revision++
 }
 
 // Clone returns a copy on which a decision can be tried, to be kept only if it
 // is stored. Messages are shared, so they are replaced and never edited.
-func (l *Tracker) Clone() *Tracker {
-	clone := *l
-	clone.locks, clone.runs = cloneEach(l.locks), cloneEach(l.runs)
-	clone.past, clone.recoveries = slices.Clone(l.past), slices.Clone(l.recoveries)
+func (t *Tracker) Clone() *Tracker {
+	clone := *t
+	clone.locks, clone.runs = cloneEach(t.locks), cloneEach(t.runs)
+	clone.gone, clone.recoveries = slices.Clone(t.gone), slices.Clone(t.recoveries)
 	return &clone
 }
 
@@ -169,62 +169,62 @@ func cloneEach[T any](items []*T) []*T {
 }
 
 // Unsaved returns what has changed since Saved was last called.
-func (l *Tracker) Unsaved() Changes { return l.unsaved }
+func (t *Tracker) Unsaved() Changes { return t.unsaved }
 
 // Saved records that Unsaved is on disk, which lets witnesses be told so.
-func (l *Tracker) Saved() {
-	l.unsaved = Changes{}
-	for _, r := range l.runs {
+func (t *Tracker) Saved() {
+	t.unsaved = Changes{}
+	for _, r := range t.runs {
 		r.storedSequence = r.Status.GetSequence()
 	}
 }
 
 // Revision grows whenever a view or a witness's mail may have changed.
-func (l *Tracker) Revision() uint64 { return l.revision }
+func (t *Tracker) Revision() uint64 { return t.revision }
 
 // Empty reports whether the tracker has nothing worth keeping.
-func (l *Tracker) Empty() bool { return l.OnlyPast() && len(l.past) == 0 && l.locking == nil }
+func (t *Tracker) Empty() bool { return t.OnlyPast() && len(t.gone) == 0 && t.knownRoot == nil }
 
 // OnlyPast reports whether it has nothing but locks that have gone. Time then
 // changes it only by the day.
-func (l *Tracker) OnlyPast() bool {
-	return len(l.locks)+len(l.runs)+len(l.recoveries) == 0 && l.holding == nil
+func (t *Tracker) OnlyPast() bool {
+	return len(t.locks)+len(t.runs)+len(t.recoveries) == 0 && t.pendingHold == nil
 }
 
 // changed marks the record as needing to be stored.
-func (l *Tracker) changed() {
-	l.unsaved.Record = true
-	l.revision++
+func (t *Tracker) changed() {
+	t.unsaved.Record = true
+	t.revision++
 }
 
-func (l *Tracker) lockNamed(name string) *lock {
-	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return k.name == name }); i >= 0 {
-		return l.locks[i]
+func (t *Tracker) lockNamed(name string) *lock {
+	if i := slices.IndexFunc(t.locks, func(l *lock) bool { return l.name == name }); i >= 0 {
+		return t.locks[i]
 	}
 	return nil
 }
 
-func (l *Tracker) runWithID(id string) *run {
-	if i := slices.IndexFunc(l.runs, func(r *run) bool { return r.Info.GetId() == id }); i >= 0 {
-		return l.runs[i]
+func (t *Tracker) runWithID(id string) *run {
+	if i := slices.IndexFunc(t.runs, func(r *run) bool { return r.Info.GetId() == id }); i >= 0 {
+		return t.runs[i]
 	}
 	return nil
 }
 
-func (l *Tracker) judge(k *lock, now time.Time) verdict.Finding {
-	runs := make([]verdict.Run, len(l.runs))
-	for i, r := range l.runs {
+func (t *Tracker) judge(l *lock, now time.Time) verdict.Finding {
+	runs := make([]verdict.Run, len(t.runs))
+	for i, r := range t.runs {
 		runs[i] = r.Run
 	}
-	return verdict.Judge(l.withLooks(k), runs, now)
+	return verdict.Judge(t.withLooks(l), runs, now)
 }
 
 // watches reports whether the daemon can see the locks that concern the run.
-func (l *Tracker) watches(r *run) bool {
+func (t *Tracker) watches(r *run) bool {
 	if !r.Locking() {
-		return len(l.sources) > len(r.OtherSlots)
+		return len(t.sources) > len(r.OtherSlots)
 	}
-	return !r.OffWatch && slices.ContainsFunc(r.Info.GetLockKinds(), l.sources.watch)
+	return !r.InUnwatchedStore && slices.ContainsFunc(r.Info.GetLockKinds(), t.sources.watch)
 }
 
-func (l *Tracker) randomName() string { return strconv.FormatUint(l.env.Random(), 36) }
+func (t *Tracker) randomName() string { return strconv.FormatUint(t.env.Random(), 36) }

@@ -23,12 +23,12 @@ type Held struct {
 }
 
 // Held lists the state's locks.
-func (l *Tracker) Held() []Held {
-	held := make([]Held, len(l.locks))
-	idle := slices.ContainsFunc(l.runs, func(r *run) bool { return !r.idleSince.IsZero() })
-	for i, k := range l.locks {
-		healthy := k.verdict == pb.Verdict_VERDICT_ALIVE && !idle && k.request == nil
-		held[i] = Held{Name: k.name, ID: k.Info.ID, Path: k.Info.Path, Verdict: k.verdict, Healthy: healthy}
+func (t *Tracker) Held() []Held {
+	held := make([]Held, len(t.locks))
+	idle := slices.ContainsFunc(t.runs, func(r *run) bool { return !r.idleSince.IsZero() })
+	for i, l := range t.locks {
+		healthy := l.verdict == pb.Verdict_VERDICT_ALIVE && !idle && l.request == nil
+		held[i] = Held{Name: l.name, ID: l.Info.ID, Path: l.Info.Path, Verdict: l.verdict, Healthy: healthy}
 	}
 	return held
 }
@@ -44,76 +44,76 @@ type Standing struct {
 }
 
 // View returns the held lock with this name.
-func (l *Tracker) View(name string, now time.Time) (Standing, bool) {
-	k := l.lockNamed(name)
-	if k == nil {
+func (t *Tracker) View(name string, now time.Time) (Standing, bool) {
+	l := t.lockNamed(name)
+	if l == nil {
 		return Standing{}, false
 	}
-	finding := l.judge(k, now)
-	return Standing{Lock: l.view(k, finding, now), Slots: k.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen, Rivaled: finding.Rivaled()}, true
+	finding := t.judge(l, now)
+	return Standing{Lock: t.view(l, finding, now), Slots: l.Slots, Candidates: finding.Candidates, EngineSeen: finding.EngineSeen, Rivaled: finding.Rivaled()}, true
 }
 
-func (l *Tracker) view(k *lock, finding verdict.Finding, now time.Time) *pb.Lock {
+func (t *Tracker) view(l *lock, finding verdict.Finding, now time.Time) *pb.Lock {
 	view := &pb.Lock{
-		Name: k.name, State: l.state, Source: l.sources[k.parts[0].Slot()].Name, Hold: k.Hold, Connected: k.connected(),
-		Id: k.Info.ID, Who: k.Info.Who, Operation: k.Info.Operation, Path: k.Info.Path, Version: k.Info.Version, Info: k.Info.Info,
-		CreateTime: stamp(k.Info.Created), TakeTime: stamp(k.taken), VerdictTime: stamp(k.verdictTime),
+		Name: l.name, State: t.state, Source: t.sources[l.parts[0].Slot()].Name, Hold: l.Hold, Connected: l.connected(),
+		Id: l.Info.ID, Who: l.Info.Who, Operation: l.Info.Operation, Path: l.Info.Path, Version: l.Info.Version, Info: l.Info.Info,
+		CreateTime: stamp(l.Info.Created), TakeTime: stamp(l.taken), VerdictTime: stamp(l.verdictTime),
 		Verdict: finding.Verdict, Evidence: finding.Evidence(), Bound: finding.Bound, AwaitingRead: finding.AwaitingRead,
-		Stale: l.stale(k), Preexisting: k.preexisting, Request: k.request, Waiters: k.waiters, Snooze: k.snooze,
-		LaterRequests: k.laterRequests, ClosedRequests: k.closedRequests,
+		Stale: t.stale(l), Preexisting: l.preexisting, Request: l.request, Waiters: l.waiters, Snooze: l.snooze,
+		LaterRequests: l.laterRequests, ClosedRequests: l.closedRequests,
 	}
-	view.Unreleasable, view.Evidence = l.unreleasable(k), append(view.Evidence, l.holdMisses(k)...)
-	view.Who, view.Operation = l.whoAndOperation(k)
-	if view.Owner = l.owner(k); view.Owner == "" && finding.Look != nil {
+	view.Unreleasable, view.Evidence = t.unreleasable(l), append(view.Evidence, t.holdWarnings(l)...)
+	view.Who, view.Operation = t.whoAndOperation(l)
+	if view.Owner = t.owner(l); view.Owner == "" && finding.Look != nil {
 		view.Owner = finding.Look.Person
 	}
 	if finding.Run != nil {
-		r := l.runWithID(finding.Run.Info.GetId())
-		view.Run, view.IdleTime = l.viewRun(r, now), stamp(r.idleSince)
+		r := t.runWithID(finding.Run.Info.GetId())
+		view.Run, view.IdleTime = t.viewRun(r, now), stamp(r.idleSince)
 	}
 	return view
 }
 
 // whoAndOperation takes them from the bound run where the backend stores neither, as Postgres does.
-func (l *Tracker) whoAndOperation(k *lock) (who, operation string) {
-	if r := l.runWithID(k.BoundRun); r != nil {
-		return cmp.Or(k.Info.Who, r.Info.GetWho()), cmp.Or(k.Info.Operation, r.Info.GetOperation())
+func (t *Tracker) whoAndOperation(l *lock) (who, operation string) {
+	if r := t.runWithID(l.BoundRun); r != nil {
+		return cmp.Or(l.Info.Who, r.Info.GetWho()), cmp.Or(l.Info.Operation, r.Info.GetOperation())
 	}
-	return k.Info.Who, k.Info.Operation
+	return l.Info.Who, l.Info.Operation
 }
 
-func (l *Tracker) owner(k *lock) string {
-	if r := l.runWithID(k.BoundRun); r != nil {
-		return l.env.Owner(k.Info.Who, r.Person)
+func (t *Tracker) owner(l *lock) string {
+	if r := t.runWithID(l.BoundRun); r != nil {
+		return t.env.Owner(l.Info.Who, r.Person)
 	}
-	return l.env.Owner(k.Info.Who, k.Hold.GetPerson())
+	return t.env.Owner(l.Info.Who, l.Hold.GetPerson())
 }
 
-func (k *lock) connected() bool {
-	return slices.ContainsFunc(k.parts, func(part backend.Lock) bool { return part.Connected })
+func (l *lock) connected() bool {
+	return slices.ContainsFunc(l.parts, func(part backend.Lock) bool { return part.Connected })
 }
 
 // Runs returns the runs that have not ended.
-func (l *Tracker) Runs(now time.Time) (runs []*pb.Run) {
-	for _, r := range l.runs {
+func (t *Tracker) Runs(now time.Time) (runs []*pb.Run) {
+	for _, r := range t.runs {
 		if r.Stage() == verdict.NotEnded {
-			runs = append(runs, l.viewRun(r, now))
+			runs = append(runs, t.viewRun(r, now))
 		}
 	}
 	return runs
 }
 
-func (l *Tracker) viewRun(r *run, now time.Time) *pb.Run {
+func (t *Tracker) viewRun(r *run, now time.Time) *pb.Run {
 	view := &pb.Run{
 		Info: r.Info, Status: r.Status, Person: r.Person, HeardTime: stamp(r.Heard), Silent: r.Silent(now),
 		Vanished: r.Vanished, JobEvidence: r.JobEvidence,
 	}
 	if job := r.Info.GetCiJob(); job != nil {
-		view.JobUrl = l.env.JobURL(job)
+		view.JobUrl = t.env.JobURL(job)
 	}
-	if r.Vanished || r.endUnseen {
+	if r.Vanished || r.endAssumed {
 		view.Status = proto.CloneOf(r.Status)
-		view.Status.StateMayBeIncomplete = r.endUnseen || r.MayBeIncomplete()
+		view.Status.StateMayBeIncomplete = r.endAssumed || r.MayBeIncomplete()
 	}
 	return view
 }
@@ -130,34 +130,34 @@ type Mail struct {
 }
 
 // Mail returns the mail for a run, unless the run has been forgotten.
-func (l *Tracker) Mail(runID string, now time.Time) (Mail, bool) {
-	r := l.runWithID(runID)
+func (t *Tracker) Mail(runID string, now time.Time) (Mail, bool) {
+	r := t.runWithID(runID)
 	if r == nil {
 		return Mail{}, false
 	}
-	mail := Mail{StoredSequence: r.storedSequence, Probe: r.probe.latest(), Stop: r.stop, Stops: r.stops, Outlook: l.outlook(r, now)}
-	if r.eviction != "" && r.Stage() != verdict.NothingLeft {
-		mail.Stop = &pb.Stop{Kill: true, Explanation: r.eviction}
+	mail := Mail{StoredSequence: r.storedSequence, Probe: r.probe.latest(), Stop: r.stop, Stops: r.stops, Outlook: t.outlook(r, now)}
+	if r.killReason != "" && r.Stage() != verdict.NothingLeft {
+		mail.Stop = &pb.Stop{Kill: true, Explanation: r.killReason}
 	}
 	return mail, true
 }
 
-func (l *Tracker) outlook(r *run, now time.Time) *pb.Outlook {
+func (t *Tracker) outlook(r *run, now time.Time) *pb.Outlook {
 	outlook := &pb.Outlook{
-		Watched: l.watches(r), ReadSequence: r.readSequence, Stale: l.blind(r), LockLost: r.lockLost, LockForcedBy: r.forcedBy,
-		Recoveries: l.recoveriesFor(r), OtherStore: r.OffWatch,
-		QueuePosition: int32(slices.Index(l.line(now), r) + 1), Turn: !r.turnTime.IsZero() && r.Queued(),
+		Watched: t.watches(r), ReadSequence: r.readSequence, Stale: t.readFailed(r), LockLost: r.lockLost, LockForcedBy: r.forcedBy,
+		Recoveries: t.recoveriesFor(r), OtherStore: r.InUnwatchedStore,
+		QueuePosition: int32(slices.Index(t.queue(now), r) + 1), Turn: !r.turnTime.IsZero() && r.Queued(),
 	}
 	if !outlook.Watched {
 		outlook.ReadSequence = r.Status.GetSequence()
 	}
-	outlook.BypassedLock, outlook.UnwatchedKinds = l.bypassedBy(r, now), l.sources.Lack(rootOf(r))
-	outlook.LookAt, outlook.Looked = l.looksWanted(r, now)
-	if i := slices.IndexFunc(l.locks, func(k *lock) bool { return !r.Locking() && !inOtherStore(k, r) || verdict.Blocks(k.Lock, r.Run) }); i >= 0 {
-		k := l.locks[i]
-		outlook.Lock = l.view(k, l.judge(k, now), now)
-		outlook.OwnLock = k.BoundRun == r.Info.GetId() ||
-			k.BoundRun == "" && verdict.MayOwn(k.Lock, r.Run, now) && (r.Holding() || !r.Status.GetBlocked())
+	outlook.BypassedLock, outlook.UnwatchedKinds = t.bypassedBy(r, now), t.sources.Lack(rootOf(r))
+	outlook.LookAt, outlook.Looked = t.looksWanted(r, now)
+	if i := slices.IndexFunc(t.locks, func(l *lock) bool { return !r.Locking() && !inOtherStore(l, r) || verdict.Blocks(l.Lock, r.Run) }); i >= 0 {
+		l := t.locks[i]
+		outlook.Lock = t.view(l, t.judge(l, now), now)
+		outlook.OwnLock = l.BoundRun == r.Info.GetId() ||
+			l.BoundRun == "" && verdict.MayOwn(l.Lock, r.Run, now) && (r.Holding() || !r.Status.GetBlocked())
 	}
 	return outlook
 }

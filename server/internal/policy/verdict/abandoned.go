@@ -19,11 +19,11 @@ func (f *Finding) weighLooks(finished []*Run) {
 	for i, look := range slices.Backward(f.lock.Looks) {
 		switch lacks := lookLacks(f.lock, look); {
 		case lacks != "":
-			f.unabandoned = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+			f.looksLack = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
 		case !look.Confirmed:
 			f.AwaitingRead = true
 		default:
-			f.Verdict, f.Look, f.unabandoned, f.AwaitingRead = pb.Verdict_VERDICT_ABANDONED, &f.lock.Looks[i], "", false
+			f.Verdict, f.Look, f.looksLack, f.AwaitingRead = pb.Verdict_VERDICT_ABANDONED, &f.lock.Looks[i], "", false
 			f.EngineSeen = f.lock.EngineSeen || slices.ContainsFunc(finished, func(run *Run) bool { return ranWhenMade(f.lock, *run) })
 			return
 		}

@@ -10,7 +10,7 @@ import (
 
 // An engine tries its lock soon after it starts. This bounds which locks a run
 // that fell silent before showing anything can cast doubt on.
-const locksWithin = time.Hour
+const lockDeadline = time.Hour
 
 // Fits reports whether the lock's fields are those that the run would have
 // written, with Created between its start and its first holding line. All
@@ -26,7 +26,7 @@ func FitsSoFar(lock Lock, run Run) bool {
 		return false
 	}
 	for _, kind := range lock.Kinds {
-		if !meets(lock, run, kind) {
+		if !takesLockIn(lock, run, kind) {
 			return false
 		}
 	}
@@ -35,7 +35,7 @@ func FitsSoFar(lock Lock, run Run) bool {
 }
 
 // meets reports whether the run takes locks of this kind in the store where the lock has one.
-func meets(lock Lock, run Run, kind pb.LockKind) bool {
+func takesLockIn(lock Lock, run Run, kind pb.LockKind) bool {
 	return slices.Contains(run.Info.GetLockKinds(), kind) && (len(lock.Slots) == 0 ||
 		slices.ContainsFunc(lock.Slots, func(slot backend.Slot) bool { return slot.Kind == kind && !slices.Contains(run.OtherSlots, slot) }))
 }
@@ -49,7 +49,7 @@ func meets(lock Lock, run Run, kind pb.LockKind) bool {
 // That holds for one that was bound to another run too, or a single wrong
 // binding could lead to a second.
 func Binds(lock Lock, run Run, others []Lock) bool {
-	return lock.BoundRun == "" && run.Trusted && !run.Spent && Fits(lock, run) &&
+	return lock.BoundRun == "" && run.Trusted && !run.Unbindable && Fits(lock, run) &&
 		!slices.ContainsFunc(others, func(other Lock) bool { return other.BoundRun == run.Info.GetId() || Fits(other, run) })
 }
 
@@ -72,13 +72,13 @@ func DiedHolding(run Run) bool {
 
 // Blocks reports whether the lock is of a kind, and in a store, that the run would wait for.
 func Blocks(lock Lock, run Run) bool {
-	return slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return meets(lock, run, kind) })
+	return slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return takesLockIn(lock, run, kind) })
 }
 
 // mayBlock is Blocks, but allows that an endpoint which the daemon does not know
 // is another way to the lock's store.
 func mayBlock(lock Lock, run Run) bool {
-	if !run.OffWatch {
+	if !run.InUnwatchedStore {
 		return Blocks(lock, run)
 	}
 	return slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return slices.Contains(run.Info.GetLockKinds(), kind) })
@@ -95,14 +95,14 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 	}
 	heardAlive := run.Running() && !run.Silent(now)
 	// Its Who may be spelled unexpectedly, or its clock may have been set since it started.
-	if heardAlive && run.Holding() && !run.Spent {
+	if heardAlive && run.Holding() && !run.Unbindable {
 		return true
 	}
 	if lock.Unreadable != "" {
-		return heardAlive || lock.NamedRun == run.Info.GetId() || run.Holding() && !run.Spent
+		return heardAlive || lock.NamedRun == run.Info.GetId() || run.Holding() && !run.Unbindable
 	}
 	start := run.Status.GetStartTime()
-	if start == nil || lock.Info.Who != run.Info.GetWho() || !writes(run, lock.Info.Operation) || lock.Info.Created.Before(start.AsTime()) {
+	if start == nil || lock.Info.Who != run.Info.GetWho() || !mayWrite(run, lock.Info.Operation) || lock.Info.Created.Before(start.AsTime()) {
 		return false
 	}
 	// A lock that the run took again was created after its first holding line.
@@ -112,11 +112,11 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 	if firstHolding := run.Status.GetFirstHoldingTime(); firstHolding != nil {
 		return !lock.Info.Created.After(firstHolding.AsTime())
 	}
-	return heardAlive || lock.Info.Created.Sub(start.AsTime()) <= locksWithin
+	return heardAlive || lock.Info.Created.Sub(start.AsTime()) <= lockDeadline
 }
 
 // writes reports whether the run could put operation in a lock. Any command
 // takes a short "init" lock when its state does not exist yet.
-func writes(run Run, operation string) bool {
+func mayWrite(run Run, operation string) bool {
 	return run.Info.GetOperation() == "" || run.Info.GetOperation() == operation || operation == "init"
 }

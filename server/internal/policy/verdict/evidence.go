@@ -42,18 +42,18 @@ func (f Finding) Evidence() []string {
 		}
 	}
 	switch {
-	case f.unproven != "":
-		say("%s", f.unproven)
+	case f.deathLacks != "":
+		say("%s", f.deathLacks)
 	case f.Run == nil || f.Bound:
 	case !f.Run.Trusted:
 		say("That run proves nothing, because %s is not trusted for %s.", f.Run.Person, f.Run.Info.GetWho())
-	case f.Run.OffWatch:
+	case f.Run.InUnwatchedStore:
 		say("That run locks at another endpoint than the daemon reads. If both lead to one store, add the run's to that source's aliases.")
 	default:
 		say("That run is not proven to be the holder.")
 	}
-	if f.unabandoned != "" {
-		say("%s", f.unabandoned)
+	if f.looksLack != "" {
+		say("%s", f.looksLack)
 	}
 	if f.outranked != nil {
 		say("The run that it was tied to %s, but that counts for nothing while another may own it.", ending(*f.outranked))

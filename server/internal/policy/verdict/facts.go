@@ -55,7 +55,7 @@ type Run struct {
 	ListeningSince time.Time
 	// Spent says that it was bound to a lock, or shown to have none. It can
 	// never be bound again.
-	Spent bool
+	Unbindable bool
 	// ReadAt is the stage that it had reported when the latest successful read
 	// of the backend began. Every current lock was seen in that read.
 	ReadAt Stage
@@ -64,14 +64,14 @@ type Run struct {
 	Vanished    bool
 	JobEvidence string
 	// OtherSlots are the watched slots whose store is at another endpoint than
-	// the run's, and OffWatch says that this leaves it none.
-	OtherSlots []backend.Slot
-	OffWatch   bool
+	// the run's, and InUnwatchedStore says that this leaves it none.
+	OtherSlots       []backend.Slot
+	InUnwatchedStore bool
 	// HeardPromptly says that any of its statuses has said so. One from its journal may not.
 	HeardPromptly bool
-	// LockShowed says that, from when the daemon first heard of its start, its
+	// ReadWithoutGap says that, from when the daemon first heard of its start, its
 	// state was read without a gap until a lock showed that could be its own.
-	LockShowed bool
+	ReadWithoutGap bool
 	// CanLook says that its witness is connected, and can be asked for a look.
 	CanLook bool
 }

@@ -27,7 +27,7 @@ type Finding struct {
 	// rivals are the processes that may own the lock, likeliest first.
 	rivals []sighting
 	// unproven says what Run's death lacks, and unabandoned what the looks lack.
-	unproven, unabandoned string
+	deathLacks, looksLack string
 	// outranked is the bound run, if it has ended and Run outranks that.
 	outranked *Run
 	now       time.Time
@@ -81,7 +81,7 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 	case unsettled != nil:
 		finding.Run = unsettled
 	case bound != nil:
-		finding.Verdict, finding.Run = afterEngine(*bound, now), bound
+		finding.Verdict, finding.Run = judgeExited(*bound, now), bound
 	default:
 		finding.Run = ended
 	}
@@ -90,7 +90,7 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 		finding.AwaitingRead = finding.Run.ReadAt < finding.Run.Stage()
 	}
 	if ProvenDead(finding.Verdict) {
-		if finding.unproven = deathLacks(lock, *bound); finding.unproven != "" || len(finding.rivals) > 0 {
+		if finding.deathLacks = deathLacks(lock, *bound); finding.deathLacks != "" || len(finding.rivals) > 0 {
 			finding.Verdict = pb.Verdict_VERDICT_UNKNOWN
 		}
 	}
@@ -103,8 +103,8 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 	return finding
 }
 
-// afterEngine judges a lock whose bound run's process has exited.
-func afterEngine(run Run, now time.Time) pb.Verdict {
+// judgeExited judges a lock whose bound run's process has exited.
+func judgeExited(run Run, now time.Time) pb.Verdict {
 	switch {
 	case !run.Status.GetEngineVerified():
 		// The engine can outlive a launcher, and drop every trace of being there.
@@ -132,7 +132,7 @@ func deathLacks(lock Lock, run Run) string {
 		return "Nobody saw it end. That is inferred from a restart of its machine."
 	case !named && slices.ContainsFunc(lock.Kinds, func(kind pb.LockKind) bool { return StoreOf(run.Info.GetStores(), kind) == nil }):
 		return "It did not say at which endpoint it locks, so its own lock may be in another store."
-	case !named && (!run.HeardPromptly || !run.LockShowed):
+	case !named && (!run.HeardPromptly || !run.ReadWithoutGap):
 		return "The daemon was not watching from its start, so its own lock may have been replaced by another's."
 	case !run.Vanished && !slices.Contains(lock.LookedBy, run.Info.GetId()):
 		return "Its witness has not looked for other engines on that machine."

@@ -29,7 +29,7 @@ func run(id string, traits ...func(*Run)) Run {
 			Process: pb.ProcessState_PROCESS_STATE_RUNNING, Phase: pb.Phase_PHASE_PROMPT, Holding: true, EngineVerified: true,
 			StartTime: timestamppb.New(start), FirstHoldingTime: timestamppb.New(start.Add(2 * time.Second)),
 		},
-		Person: "ana", Trusted: true, Heard: now, HeardPromptly: true, LockShowed: true,
+		Person: "ana", Trusted: true, Heard: now, HeardPromptly: true, ReadWithoutGap: true,
 	}
 	for _, trait := range traits {
 		trait(&r)
@@ -74,7 +74,7 @@ func TestJudge(t *testing.T) {
 		{"dead for weeks", "a", []Run{run("a", killed, unheard)}, "DEAD", ""},
 		{"dead, but the lock was not read since", "a", []Run{run("a", killed, notReadSince)}, "UNKNOWN", "not been read again"},
 		{"dead, but heard late", "a", []Run{run("a", killed, func(r *Run) { r.HeardPromptly = false })}, "UNKNOWN", "not watching from its start"},
-		{"dead, but with a gap in the reads", "a", []Run{run("a", killed, func(r *Run) { r.LockShowed = false })}, "UNKNOWN", "not watching from its start"},
+		{"dead, but with a gap in the reads", "a", []Run{run("a", killed, func(r *Run) { r.ReadWithoutGap = false })}, "UNKNOWN", "not watching from its start"},
 		{"dead, in a store that it did not name", "a", []Run{run("a", killed, func(r *Run) { r.Info.Stores = nil })}, "UNKNOWN", "which endpoint"},
 		{"dead, going by a restart", "a", []Run{run("a", killed, func(r *Run) { r.Status.EndInferred = true })}, "UNKNOWN", "Nobody saw it end"},
 		{"dead, with no look from its witness", "b", []Run{run("b", killed)}, "UNKNOWN", "has not looked"},
@@ -144,7 +144,7 @@ func TestABackendThatNamesTheRunRulesOutTheRest(t *testing.T) {
 
 func TestARunThatRetakesAConsulLockIsAliveButNotBound(t *testing.T) {
 	consul := []pb.LockKind{pb.LockKind_LOCK_KIND_CONSUL}
-	lock, retaker := anasLock(""), run("a", func(r *Run) { r.Spent, r.Info.LockKinds = true, consul })
+	lock, retaker := anasLock(""), run("a", func(r *Run) { r.Unbindable, r.Info.LockKinds = true, consul })
 	lock.Kinds, lock.Retakable, lock.Info.Created = consul, true, now
 	if got := Judge(lock, []Run{retaker}, now).Verdict; got != pb.Verdict_VERDICT_ALIVE || Binds(lock, retaker, nil) {
 		t.Errorf("got %v", got)

@@ -51,8 +51,8 @@ func (l Look) thorough() bool {
 // trusted one can clear it.
 func (l Look) clears(other Look) bool {
 	if l.SharesView(other.Machine, other.Namespace) {
-		sameEyes := l.Person == other.Person && l.Sight == other.Sight && l.OtherAccount == other.OtherAccount && l.Sight != pb.Sight_SIGHT_FAILED
-		return sameEyes || l.thorough() && (l.Trusted || l.Person == other.Person)
+		sameReach := l.Person == other.Person && l.Sight == other.Sight && l.OtherAccount == other.OtherAccount && l.Sight != pb.Sight_SIGHT_FAILED
+		return sameReach || l.thorough() && (l.Trusted || l.Person == other.Person)
 	}
 	// The host sees into its containers, and nothing outlives a restart.
 	return l.Trusted && l.thorough() && l.Sight == pb.Sight_SIGHT_WHOLE && l.Machine.Is(other.Machine) &&
