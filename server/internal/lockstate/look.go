@@ -138,6 +138,10 @@ func explainsRival(r *run, rival verdict.Rival, l *lock, now time.Time) bool {
 			return left.GetPid() == rival.PID && left.GetStart() == rival.Start
 		})
 	}
+	// If its machine was renamed after the run started, its own lock has another Who than it reported.
+	if l.Info.Who != r.Info.GetWho() && !l.Info.Created.Before(r.Status.GetStartTime().AsTime()) {
+		return false
+	}
 	key := r.Status.GetEngineKey()
 	return r.reportsItsEngine(now) && key.GetPid() == rival.PID && key.GetStart() == rival.Start && !verdict.MayOwn(l.Lock, r.Run, now)
 }

@@ -16,10 +16,15 @@ func (f *Finding) weighLooks(finished []*Run) {
 	if f.lock.ProvesHolder || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
 		return
 	}
+	// The evidence says what the owner's latest look lacks, since that is what they can mend.
+	ownersExplained := false
 	for i, look := range slices.Backward(f.lock.Looks) {
 		switch lacks := lookLacks(f.lock, look); {
 		case lacks != "":
-			f.looksLack = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+			if f.looksLack == "" || byOwner(f.lock, look) && !ownersExplained {
+				f.looksLack = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+				ownersExplained = byOwner(f.lock, look)
+			}
 		case !look.Confirmed:
 			f.AwaitingRead = true
 		default:
@@ -33,7 +38,7 @@ func (f *Finding) weighLooks(finished []*Run) {
 // lookLacks says why a look that found no rival does not show that there is none, or nothing.
 func lookLacks(lock Lock, look Look) string {
 	switch {
-	case !look.Trusted || look.Person != lock.Owner && (lock.Owner != "" || !look.Adopts):
+	case !byOwner(lock, look):
 		return "only a look by the lock's owner counts"
 	case look.Sight == pb.Sight_SIGHT_CONTAINER:
 		return "it was taken in a container, which sees only its own processes"
@@ -51,6 +56,10 @@ func lookLacks(lock Lock, look Look) string {
 		return "another machine has been heard under that name"
 	}
 	return ""
+}
+
+func byOwner(lock Lock, look Look) bool {
+	return look.Trusted && (look.Person == lock.Owner || lock.Owner == "" && look.Adopts)
 }
 
 // outlivesLook reports whether something of a run that has ended could be at
