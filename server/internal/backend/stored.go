@@ -6,9 +6,9 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-// Upgrade returns stored locks with the properties that their backends set, and
-// that earlier releases did not store. Without them, a lock would be judged by
-// the wrong rules for as long as its backend could not be read.
+// Upgrade returns stored locks with the properties that their backends set, and that
+// earlier releases did not store. Without them, a lock that outlasts an upgrade of the
+// daemon would be judged by the wrong rules.
 func Upgrade(stored ...Lock) []Lock {
 	locks := slices.Clone(stored)
 	for i := range locks {

@@ -14,15 +14,16 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// This file gives a recovery to an apply that nobody saw end. While its lock is
-// there, no other apply can make duplicates, so the recovery comes when that goes.
+// An apply that nobody saw end may have left resources out of its state, so it
+// gets a recovery. That waits until its lock has gone, because until then no other
+// apply can create those resources again.
 
 // unlockedSilence is how long an apply may be silent where no lock shows whether
 // it is still at work: on a state that is not watched, or with locking off.
 const unlockedSilence = 5 * time.Minute
 
-// recoveryAfter leaves a recovery for a lock that is ending, unless its holder
-// unlocked it or is known to have lost nothing. It reports whether one is open.
+// recoveryAfter adds a recovery for a lock that is ending, unless its holder unlocked it
+// or is known to have saved everything. It reports whether the lock has an open recovery.
 func (t *Tracker) recoveryAfter(l *lock, end *pb.LockEnd, now time.Time) (needed bool) {
 	_, operation := t.whoAndOperation(l)
 	removed := end.GetReleased() || end.GetForced() || plain.RunEnded(l.verdict)
@@ -51,7 +52,8 @@ func (t *Tracker) recoveryAfter(l *lock, end *pb.LockEnd, now time.Time) (needed
 	return needed || !accountedFor
 }
 
-// noteUnreported leaves a recovery that has only what the lock says of its run.
+// noteUnreported adds a recovery for a lock that no wrapped run accounts for, from the
+// lock's own fields.
 func (t *Tracker) noteUnreported(l *lock, now time.Time) {
 	info := &pb.RunInfo{Id: fmt.Sprintf("%016x", t.env.Random()), State: t.state, Who: l.Info.Who, Operation: l.Info.Operation, LockKinds: l.Kinds}
 	for _, slot := range l.Slots {
@@ -68,7 +70,8 @@ func (t *Tracker) noteUnreported(l *lock, now time.Time) {
 	t.logRecovery(recovery, now)
 }
 
-// madeFromLockOf reports whether a recovery was made from a lock that turns out to fit the run.
+// madeFromLockOf reports whether noteUnreported made the recovery from a lock that fits
+// the run.
 func (t *Tracker) madeFromLockOf(recovery *pb.Recovery, r *run) bool {
 	p, found := t.goneNamed(recovery.GetLock())
 	return recovery.GetUnreported() && found && r.Trusted && verdict.Fits(p.facts(), r.Run)
@@ -79,14 +82,15 @@ func (r *run) silentMidApply(now time.Time) bool {
 	return r.Applies() && r.Running() && r.Silent(now) && !r.Status.GetBlocked() && !r.printedResult()
 }
 
-// printedResult reports whether the run had printed its result. A container can
-// be gone before the report of the exit that follows has left it.
+// printedResult reports whether the run had printed its result. Such a run needs no
+// recovery: its container was most likely removed before it could report its exit.
 func (r *run) printedResult() bool {
 	return r.Status.GetPhase() == pb.Phase_PHASE_FINISHING && r.Status.GetResources().GetInFlightCount() == 0
 }
 
-// noteSilentApplies covers locks that go before their run is silent, as they do
-// with a connection, and applies that have no lock to be seen.
+// noteSilentApplies adds the recoveries that recoveryAfter cannot: for an apply whose lock
+// went before it fell silent, as one that ends with a connection does, and for an apply
+// with no lock that the daemon can see.
 func (t *Tracker) noteSilentApplies(now time.Time) {
 	for _, r := range t.runs {
 		if r.recoveryNoted || !r.silentMidApply(now) || t.mayOwnALock(r, now) {
@@ -105,19 +109,20 @@ func (t *Tracker) assumeEnded(r *run, now time.Time) {
 	t.changed()
 }
 
-// reviseAssumedEnd is for a run that was given up and has been heard again. Its own
-// reports decide from here on. Before is the status that it was given up with.
+// reviseAssumedEnd corrects the recovery of a run that was assumed to have ended, and has
+// been heard again. before is its status from before the silence.
 func (t *Tracker) reviseAssumedEnd(r *run, before *pb.RunStatus, now time.Time) {
 	r.endAssumed = false
 	t.changed()
 	i := t.recoveryOf(r.Info.GetId())
 	switch {
 	case r.Stage() != verdict.NotEnded && r.MayBeIncomplete():
-		// Whoever acknowledged it has not dealt with work that was not known then.
+		// An acknowledged recovery is opened again if the run turns out to have changed
+		// more.
 		r.recoveryNoted = i >= 0 || proto.Equal(before.GetResources(), r.Status.GetResources())
 		t.noteRecovery(r, now)
 	case r.Running() && r.killReason != "" && i >= 0:
-		// It is about to be killed.
+		// The run is about to be killed, so its recovery stays.
 		r.endAssumed = true
 	default:
 		r.recoveryNoted = false

@@ -8,21 +8,23 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// probe is a question to a witness, asked after a read that began while its
-// run was holding: is it holding still? If so, it held throughout the read.
+// probe asks a witness whether its run is still holding. It is sent after a read that
+// began while the run was holding, so a yes proves that the run held throughout that read.
 type probe struct {
-	// nonces has one for each time it was asked, latest last. A slow answer to
-	// an earlier one proves as much.
+	// nonces has one for each time that the probe was sent, latest last. Any of them is
+	// accepted, or a slow witness would never catch up.
 	nonces []uint64
 	// lock names the lock that a yes binds. Empty means that the read found
 	// none that could be the run's, so a yes shows that it has lost its lock.
 	lock string
 }
 
-// tryBinding draws what conclusions a finished read allows about a run.
-// before is the run as it had reported when the read began.
+// tryBinding follows a finished read. It binds a run that died holding, and probes one
+// that is holding still. before is the run as it had reported when the read began.
 func (t *Tracker) tryBinding(r *run, before verdict.Run, now time.Time) {
-	// It cannot answer a probe. Where locks have no fields, it would cast doubt on each later one.
+	// A silent run whose lock has gone cannot confirm that, so it is marked without a
+	// probe. Otherwise, where locks have no fields to match, it would count as a possible
+	// owner of every later lock.
 	if before.Holding() && before.Silent(now) && len(t.locks) == 0 && !r.Unbindable && t.watches(r) {
 		r.Unbindable = true
 		t.changed()
@@ -63,7 +65,7 @@ func (p probe) latest() uint64 {
 	return p.nonces[len(p.nonces)-1]
 }
 
-// confirm takes a witness's yes.
+// takeProbeAnswer acts on a witness's confirmation that its run is still holding.
 func (t *Tracker) takeProbeAnswer(r *run, now time.Time) {
 	asked := r.probe
 	r.probe = probe{}
@@ -109,8 +111,8 @@ func (t *Tracker) bind(r *run, l *lock) {
 	t.changed()
 }
 
-// lacksLock reports whether none of the state's locks can be the run's. It
-// leans towards no, since a yes can get the run killed.
+// lacksLock reports whether none of the state's locks can be the run's. In doubt it
+// reports false, since a run that lacks its lock may be killed.
 func (t *Tracker) lacksLock(r *run) bool {
 	if t.lockNamed(r.boundLock) != nil {
 		return false
@@ -121,7 +123,8 @@ func (t *Tracker) lacksLock(r *run) bool {
 	})
 }
 
-// confirmLockless handles a run that works as if it held a lock, and has none.
+// confirmLockless handles a run that works as if it held a lock, and has none. If tfwho
+// released that lock the run is killed; if someone else removed it, the run is told.
 func (t *Tracker) confirmLockless(r *run, now time.Time) {
 	r.Unbindable, r.lockless = true, true
 	t.changed()

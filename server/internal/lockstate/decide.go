@@ -48,7 +48,7 @@ func (t *Tracker) Refused(name string, by Actor, reason, detail string, now time
 	t.logLock(t.lockNamed(name), pb.EventKind_EVENT_KIND_REFUSED, by, reason, detail, now)
 }
 
-// record logs an event about a lock, with its verdict and evidence of the moment.
+// logLock logs an event about a lock, with its verdict and evidence of the moment.
 func (t *Tracker) logLock(l *lock, kind pb.EventKind, by Actor, reason, detail string, now time.Time) {
 	finding := t.judge(l, now)
 	event := &pb.Event{

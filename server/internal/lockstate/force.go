@@ -54,7 +54,7 @@ func (l *lock) forcingNow(now time.Time) (chosen forcing, found bool) {
 	return chosen, found
 }
 
-// forced ends a lock that went during a force-unlock.
+// endForced ends a lock that went during a force-unlock.
 func (t *Tracker) endForced(l *lock, f forcing, now time.Time) {
 	t.logLock(l, pb.EventKind_EVENT_KIND_LOCK_FREED, f.By, "", "It went during "+f.By.Person+"'s force-unlock.", now)
 	t.end(l, &pb.LockEnd{Person: f.By.Person, Forced: true, Insisted: f.Insisted}, now)

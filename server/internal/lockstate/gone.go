@@ -18,9 +18,9 @@ const (
 	keepReleased = 30 * 24 * time.Hour
 )
 
-// goneLock is a lock that has gone. It is kept for the run that reports late:
-// that run must not be bound to the next lock, and is killed if tfwho took its
-// lock away. Its JSON names are stored format.
+// goneLock is a lock that has gone. It is remembered because its run may report late. That
+// run must not be bound to the next lock, and must be killed if tfwho released its own.
+// Its JSON names are stored format.
 type goneLock struct {
 	Name      string        `json:"name"`
 	ID        string        `json:"id,omitempty"`
@@ -30,8 +30,8 @@ type goneLock struct {
 	Kinds     []pb.LockKind `json:"kinds"`
 	BoundRun  string        `json:"boundRun,omitempty"`
 	Gone      time.Time     `json:"gone"`
-	// Tried says that tfwho sent a delete for it, and Eviction, if that is known
-	// to have worked, what to tell its run.
+	// DeleteSent says that tfwho tried to release it. KillReason is what to tell its run,
+	// if that is known to have worked.
 	DeleteSent bool   `json:"tried,omitempty"`
 	KillReason string `json:"eviction,omitempty"`
 	// ForcedBy is the person whose wrapped force-unlock was running when it went.
@@ -72,7 +72,8 @@ func (t *Tracker) HasBeenLocked() bool {
 		slices.ContainsFunc(t.gone, func(p goneLock) bool { return p.Operation != holdOperation })
 }
 
-// vanished ends a lock that a read did not find.
+// endMissing ends a lock that a read did not find, and credits a release or a force-unlock
+// that was under way.
 func (t *Tracker) endMissing(l *lock, now time.Time) {
 	if l.releasing != nil {
 		t.endReleased(l, "The backend's answer was not seen, and the lock was gone afterwards.", now)
@@ -86,6 +87,7 @@ func (t *Tracker) endMissing(l *lock, now time.Time) {
 	t.end(l, &pb.LockEnd{}, now)
 }
 
+// end moves a lock from the current ones to those that have gone.
 func (t *Tracker) end(l *lock, end *pb.LockEnd, now time.Time) {
 	if end.GetReleased() {
 		l.request, l.laterRequests = nil, nil
@@ -112,7 +114,8 @@ func (t *Tracker) end(l *lock, end *pb.LockEnd, now time.Time) {
 		}
 	}
 	if end.GetReleased() || end.GetForced() {
-		// A read shows whether a run that only may own it has lost its lock.
+		// The lock may have been that of a run that was not bound to it. A read will show
+		// which run has lost its lock.
 		for _, r := range t.runs {
 			t.requestRead(r)
 		}
@@ -126,7 +129,8 @@ func (t *Tracker) end(l *lock, end *pb.LockEnd, now time.Time) {
 	t.changed()
 }
 
-// forgetGone drops old past locks, but never while a lock could be taken for one's successor.
+// forgetGone forgets locks that went long ago. It waits until the state has no lock or
+// run, or a run could be bound to the lock that followed its own.
 func (t *Tracker) forgetGone(now time.Time) {
 	if len(t.locks) > 0 || len(t.runs) > 0 {
 		return

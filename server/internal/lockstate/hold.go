@@ -32,10 +32,10 @@ func (t *Tracker) BeginHold(by Actor, reason string, span time.Duration, now tim
 	t.pendingHold = &holdIntent{
 		Hold: wireOf(&pb.Hold{Person: by.Person, Reason: reason, ExpireTime: timestamppb.New(expiry)}),
 		Info: backend.Info{
-			// Azure takes only a UUID for a lease's ID.
+			// Some backends accept only a UUID.
 			ID:        fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", a>>32, a>>16&0xffff, a&0xffff, b>>48, b&(1<<48-1)),
 			Operation: holdOperation, Who: by.Person + "@tfwho", Version: "tfwho", Created: now.UTC(),
-			// Engines print this as it is.
+			// A blocked engine prints this to its terminal without escaping it.
 			Info: fmt.Sprintf("%s (held on purpose until %s)", inert.Line(reason), expiry.UTC().Format(time.RFC3339)),
 		},
 	}
@@ -61,8 +61,8 @@ func (t *Tracker) HoldFailed(by Actor, why string, now time.Time) {
 	t.log(&pb.Event{Kind: pb.EventKind_EVENT_KIND_REFUSED, Person: by.Person, Via: by.Via, Detail: "Tried to hold; " + why + "."}, now)
 }
 
-// recogniseHold marks the lock that the intent describes. GCS and consul
-// replace the ID, so it is known by the nanosecond of its Created.
+// recogniseHold marks the lock that the intent describes. Some backends replace a lock's
+// ID, so it is known by the nanosecond of its Created.
 func (t *Tracker) recogniseHold() {
 	if t.pendingHold == nil {
 		return

@@ -14,7 +14,7 @@ type JobQuestion struct {
 	Job          *pb.CiJob
 	// Start is when the run started, on its own clock.
 	Start time.Time
-	// Heard is when this silence began. An answer counts for no other.
+	// Heard is when the run was last heard. The answer is dropped if it is heard again.
 	Heard time.Time
 }
 
@@ -47,7 +47,7 @@ func (t *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time
 	r.Vanished, r.JobEvidence = vanished, sentence
 	t.changed()
 	if vanished {
-		// It may have unlocked unheard, which only a read from now on can show.
+		// The run may have unlocked during its silence, which only a new read can show.
 		t.discardReads(r)
 		if r.MayBeIncomplete() {
 			t.assumeEnded(r, now)
@@ -56,7 +56,8 @@ func (t *Tracker) AnswerJob(question JobQuestion, job verdict.Job, now time.Time
 	t.Settle(now)
 }
 
-// forgetJob is for a run that has just been heard, which outranks its CI system.
+// forgetJob drops what the CI system said about a run that has just been heard, and so is
+// not gone.
 func (t *Tracker) forgetJob(r *run) {
 	if r.JobEvidence == "" {
 		return
@@ -68,7 +69,8 @@ func (t *Tracker) forgetJob(r *run) {
 	t.changed()
 }
 
-// discardReads discounts every read for the run so far, one under way included.
+// discardReads makes the run wait for a new read. Earlier ones, and one under way, no
+// longer count for it.
 func (t *Tracker) discardReads(r *run) {
 	t.requestRead(r)
 	r.ReadAt, r.knownSince = verdict.NotEnded, t.moment

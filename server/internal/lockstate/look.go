@@ -12,7 +12,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// maxRivals bounds what is stored of one look. Past it, the look clears nothing.
+// maxRivals bounds what is stored of one look. A look with more counts as failed.
 const maxRivals = 50
 
 // Looker is who brought a look.
@@ -27,7 +27,9 @@ type Looker struct {
 	Elsewhere []*pb.ProcessKey
 }
 
-// HeardEngine returns the run's engine, if its reports can be left to speak for it, or nil.
+// HeardEngine returns the process of a run that is being heard, so that a look for another
+// state need not count it as a rival. It returns nil if the run's reports cannot be relied
+// on for that.
 func (t *Tracker) HeardEngine(runID string, now time.Time) *pb.ProcessKey {
 	if r := t.runWithID(runID); r != nil && r.reportsItsEngine(now) {
 		return r.Status.GetEngineKey()
@@ -68,7 +70,7 @@ func (t *Tracker) addLook(l *lock, by Looker, look *pb.Look, now time.Time) {
 		Sight: look.GetSight(), OtherAccount: !sameAccount && look.GetAccount() != "root",
 	}
 	claim := verdict.Claim{
-		// The bound run's operation will not do: a PostgreSQL session may be that of an engine that it started.
+		// The bound run's operation will not do: an engine that the run started can lock under the run's name.
 		State: t.state, Who: who, Operation: l.Info.Operation, Created: l.Info.Created,
 		InStore: func(stores []*pb.Store) bool { return t.inStore(l, stores) },
 	}
@@ -113,8 +115,8 @@ func sameEvidence(a, b verdict.Lock) bool {
 	})
 }
 
-// excuseKnownProcesses drops the rivals for which a run here answers. A run's
-// report can come after the look that saw its process.
+// excuseKnownProcesses drops the rivals that a run's reports explain. It goes through
+// every look, since a report can come after the look that saw its process.
 func (t *Tracker) excuseKnownProcesses(l *lock, now time.Time) {
 	for i, look := range l.Looks {
 		known := func(rival verdict.Rival) bool {
@@ -130,10 +132,11 @@ func (t *Tracker) excuseKnownProcesses(l *lock, now time.Time) {
 	}
 }
 
-// explainsRival reports whether the run's reports settle what the rival is to the lock.
+// explainsRival reports whether the rival is a process of the run's, and the run's reports
+// show that it need not be counted.
 func explainsRival(r *run, rival verdict.Rival, l *lock, now time.Time) bool {
 	if rival.Provider {
-		// The lock is LINGERING, not DEAD, until all that its run left has gone.
+		// The bound run's own leftovers keep the lock LINGERING already.
 		return l.BoundRun == r.Info.GetId() && slices.ContainsFunc(r.Status.GetLeftovers(), func(left *pb.Process) bool {
 			return left.GetPid() == rival.PID && left.GetStart() == rival.Start
 		})
@@ -151,8 +154,9 @@ func (l *lock) lookNeedsRead() bool {
 	return slices.ContainsFunc(l.Looks, func(look verdict.Look) bool { return len(look.Rivals) == 0 && !look.Confirmed })
 }
 
-// confirmLooks takes a read that has found the locks still there. Without it, a
-// holder that unlocked and left just before the look would pass for a dead one.
+// confirmLooks marks the looks after which a read has found the lock still there. Without
+// that read, a holder that unlocked and left just before the look would pass for a dead
+// one.
 func (t *Tracker) confirmLooks(ticket Ticket) {
 	for _, l := range t.locks {
 		if l.lookNeedsRead() && l.lookMoment <= ticket.moment && !t.stale(l) {
@@ -189,7 +193,8 @@ func (t *Tracker) looksWanted(r *run, now time.Time) (names []string, looked boo
 		ended := mayOwn && verdict.EndWantsLook(l.Lock, r.Run)
 		waits := (r.Queued() || r.Status.GetBlocked()) && verdict.Blocks(l.Lock, r.Run) && t.judge(l, now).Candidates == 0
 		first := !slices.Contains(r.lookedAt, l.name)
-		// A rival that ends says nothing, so whoever has a stake in the lock stays to see it go.
+		// Nothing reports the end of a rival, so a witness that waits for the lock, or
+		// whose run may have left it, keeps looking until the rival has gone.
 		stays := r.Stage() == verdict.NotEnded || !r.Status.GetBlocked() && (l.BoundRun == r.Info.GetId() || r.Status.ExitCode == nil)
 		if (ended || waits) && (first || stays && l.hasRivalsOn(r.machine)) {
 			names, looked = append(names, l.name), looked && !first

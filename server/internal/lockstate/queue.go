@@ -11,11 +11,11 @@ import (
 const (
 	// turnLasts is how long a run has to start. A suspended one must not hold up the rest.
 	turnLasts = 5 * time.Second
-	// unreadableWait is how long a lock that cannot be read still holds up the line.
+	// unreadableWait is how long a lock that cannot be read still holds up the queue.
 	unreadableWait = 20 * time.Second
 )
 
-// line returns the queued runs that can be reached, first come first.
+// queue returns the queued runs that can be reached, first come first.
 func (t *Tracker) queue(now time.Time) (queue []*run) {
 	for _, r := range t.runs {
 		if r.Queued() && !r.disconnectedOrSilent(now) {
@@ -31,7 +31,7 @@ func (t *Tracker) queueing(now time.Time) bool {
 	return slices.ContainsFunc(t.queue(now), func(r *run) bool { return r.turnTime.IsZero() && t.watches(r) && !t.readFailed(r) })
 }
 
-// passTurn lets the first in line start, if the state is free for it.
+// passTurn lets the first in the queue start, if the state is free for it.
 func (t *Tracker) passTurn(now time.Time) {
 	t.lapseTurn(now)
 	queue := t.queue(now)
@@ -39,14 +39,15 @@ func (t *Tracker) passTurn(now time.Time) {
 		return
 	}
 	next := queue[0]
-	// Without sight of the lock, only wrapped runs can be waited for.
+	// If the daemon cannot see the state's locks, the queue waits only for wrapped runs.
 	locksUnknown := !t.watches(next) || t.readFailed(next)
 	for _, r := range t.runs {
 		if inDifferentStores(r, next) {
 			continue
 		}
 		busy := r.Stage() == verdict.NotEnded && !r.disconnectedOrSilent(now)
-		// A run whose turn it is has no lock yet, for a moment.
+		// A run that was given its turn needs a moment to lock, and the next must not
+		// overtake it.
 		if busy && !r.turnTime.IsZero() && r.Status.GetPhase() != pb.Phase_PHASE_FINISHING || busy && locksUnknown && r.Running() && r.Locking() {
 			return
 		}
@@ -60,7 +61,7 @@ func (t *Tracker) passTurn(now time.Time) {
 	}
 }
 
-// lapseTurn sends a run that has not used its turn to the back of the line.
+// lapseTurn sends a run that has not used its turn to the back of the queue.
 func (t *Tracker) lapseTurn(now time.Time) {
 	i := slices.IndexFunc(t.runs, func(r *run) bool { return r.Queued() && !r.turnTime.IsZero() && now.Sub(r.turnTime) > turnLasts })
 	if i < 0 {
@@ -75,7 +76,8 @@ func (t *Tracker) lapseTurn(now time.Time) {
 
 // noteWaiter counts a run's person as blocked by the locks that a read found.
 func (t *Tracker) noteWaiter(r *run, before verdict.Run, now time.Time) {
-	// A run that failed was blocked by the lock of that time, not by later ones.
+	// A run that failed on a lock waits only for the one that the next read finds, not for
+	// later ones.
 	blocked := before.Status.GetBlocked() && !before.Holding() && t.needsRead(r) && r.ReadAt == verdict.NotEnded
 	if !blocked && (!r.Queued() || r.disconnectedOrSilent(now)) {
 		return

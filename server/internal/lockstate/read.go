@@ -10,8 +10,9 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// Ticket remembers what each run had reported when a read began. Only that is
-// known to have happened before the read; a later report may not have.
+// Ticket holds what each run had reported when a read began. Only those reports may be
+// compared with the read's result, since a later one may describe a time after the backend
+// answered.
 type Ticket struct {
 	moment uint64
 	began  time.Time
@@ -80,7 +81,7 @@ func (t *Tracker) FinishRead(ticket Ticket, reading Reading, now time.Time) {
 	t.Settle(now)
 }
 
-// blind reports whether the latest read missed a slot that concerns the run.
+// readFailed reports whether the latest read failed for a slot that concerns the run.
 func (t *Tracker) readFailed(r *run) bool {
 	return slices.ContainsFunc(t.failed, func(slot backend.Slot) bool {
 		return (!r.Locking() || slices.Contains(r.Info.GetLockKinds(), slot.Kind)) && !slices.Contains(r.OtherSlots, slot)
@@ -91,7 +92,8 @@ func (t *Tracker) stale(l *lock) bool { return slices.ContainsFunc(l.parts, t.mi
 
 func (t *Tracker) missed(part backend.Lock) bool { return slices.Contains(t.failed, part.Slot()) }
 
-// reconcile makes l.locks what was read, and returns those that are new.
+// reconcile replaces the tracker's locks with those that were read, and returns the new
+// ones.
 func (t *Tracker) reconcile(reading Reading, now time.Time) (found []*lock) {
 	parts := slices.Clone(reading.Parts)
 	for _, l := range t.locks {
@@ -174,8 +176,8 @@ func (t *Tracker) refresh(l, seen *lock) {
 	}
 }
 
-// Agrees reports whether a listing shows of a slot what the latest read did. A
-// lock that this read could not see agrees with no listing.
+// Agrees reports whether a listing shows the same in a slot as the latest read did, so
+// that no new read is needed. It reports false for a lock that this read failed to see.
 func (t *Tracker) Agrees(slot backend.Slot, listed backend.Version, locked bool) bool {
 	for _, l := range t.locks {
 		for _, part := range l.parts {
@@ -187,7 +189,8 @@ func (t *Tracker) Agrees(slot backend.Slot, listed backend.Version, locked bool)
 	return !locked
 }
 
-// WantsReadAtOnce is WantsRead without what only waits for a failing backend to mend.
+// WantsReadAtOnce is WantsRead, but false if the backend is failing and has been tried
+// already. Otherwise the daemon would retry in a tight loop.
 func (t *Tracker) WantsReadAtOnce() bool {
 	looked := slices.ContainsFunc(t.locks, func(l *lock) bool { return l.lookNeedsRead() && !t.stale(l) })
 	return looked || slices.ContainsFunc(t.runs, func(r *run) bool {

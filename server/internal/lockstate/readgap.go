@@ -8,25 +8,27 @@ import (
 )
 
 // A run's lock could be removed by hand and replaced by a waiter's with the same
-// Who, and nothing in the second would show it. So the daemon reads a run's state
-// from its start until a lock shows that could be its own. Without that view,
-// its death proves nothing.
+// Who, and the second lock would fit the run just as well. So the daemon reads a
+// state often, from a run's start until a lock shows that could be the run's. If
+// those reads have a gap, the run's death does not make the lock DEAD.
 
-// maxReadGap is the longest that a lock can go unseen in an unbroken view.
+// maxReadGap is the longest gap that those reads may have.
 const maxReadGap = 2 * time.Second
 
-// beginFrequentReads is for a run whose start has just been heard of.
+// beginFrequentReads starts those reads, when the daemon first hears that a run has
+// started.
 func (t *Tracker) beginFrequentReads(r *run, now time.Time) {
-	// A run that has been answered already was heard by a daemon that has forgotten it.
+	// A new run that says it was heard promptly was heard before a restart, so there has
+	// been a gap.
 	fresh := r.Status.GetStartTime() != nil && !r.Status.GetHeardPromptly()
 	if fresh && r.Locking() && t.watches(r) && len(r.Info.GetStores()) > 0 {
 		r.gapStart = now
 	}
 }
 
-// checkReadGap takes a finished read. That shows the state at some moment between
-// its beginning and its end, so a gap counts from the beginning of one read to
-// the end of the next.
+// checkReadGap follows a finished read. A read shows the state at some moment between its
+// beginning and its end, so a gap counts from the beginning of one read to the end of the
+// next.
 func (t *Tracker) checkReadGap(r *run, ticket Ticket, now time.Time) {
 	switch {
 	case r.gapStart.IsZero() || t.readFailed(r):
@@ -40,7 +42,7 @@ func (t *Tracker) checkReadGap(r *run, ticket Ticket, now time.Time) {
 	}
 }
 
-// endFrequentReads stops reading for a run whose lock can no longer show.
+// endFrequentReads stops them for runs that can gain nothing from more.
 func (t *Tracker) endFrequentReads(now time.Time) {
 	for _, r := range t.runs {
 		if r.gapStart.IsZero() {

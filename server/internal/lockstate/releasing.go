@@ -10,9 +10,9 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
-// attempt is a release that was allowed and whose outcome is not known yet. If
-// it is still there after a crash or a lost answer, the next read settles it.
-// Its JSON names are stored format.
+// pendingRelease is a release that was allowed and whose outcome is not known yet. After a
+// crash or a lost answer, the next read shows the outcome. Its JSON names are stored
+// format.
 type pendingRelease struct {
 	By        Actor  `json:"by"`
 	Requester string `json:"requester,omitempty"`
@@ -107,7 +107,8 @@ func (t *Tracker) ReleaseUnsure(name, failure string) {
 	l.releasing = &unsure
 }
 
-// failPendingRelease settles an attempt whose lock a later read still found.
+// failPendingRelease records that a release failed, since a later read still found its
+// lock.
 func (t *Tracker) failPendingRelease(l *lock, now time.Time) {
 	// A delete that was sent may still arrive.
 	l.deleteSent = true

@@ -38,7 +38,7 @@ func (t *Tracker) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time)
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
 			"another token reported this run first\n\nOnly that one can report on it.")
 	case r.Info.GetWho() != info.GetWho():
-		// Trust is worked out from the stream's Who, and used for the first one.
+		// Trust is checked against this stream's Who, and must not be applied to another.
 		return fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT,
 			"this run was first reported with another Who\n\nA run's info never changes. Give a new run a new ID.")
 	case status.GetEndInferred() && r.Running() && !verdict.MachineOf(first.GetMachine(), now).BootedAfter(r.Heard):
@@ -48,7 +48,7 @@ func (t *Tracker) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time)
 	r.disconnected, r.stop, r.probe = false, nil, probe{}
 	r.machine, r.CanLook = first.GetMachine(), first.GetMachine() != nil
 	t.revision++
-	// Anything may have happened while it was away.
+	// Its lock may have been removed while its witness was disconnected.
 	t.requestRead(r)
 	t.Report(info.GetId(), by.Trusted, &pb.ReportRunRequest{Status: status}, now)
 	return nil
@@ -141,7 +141,7 @@ func (t *Tracker) takeStatus(r *run, status *pb.RunStatus, now time.Time) {
 		t.beginFrequentReads(r, now)
 	}
 
-	// The progress of a run that holds a known lock says nothing new about it.
+	// A run that only makes progress under its bound lock is not worth a read.
 	if status.GetProcess() != before.Status.GetProcess() || !r.Holding() || !r.Running() || t.lockNamed(r.boundLock) == nil {
 		t.requestRead(r)
 	}
@@ -164,5 +164,5 @@ func (t *Tracker) requestRead(r *run) {
 	r.changedAt = t.moment
 }
 
-// unread reports whether the run has changed since the last successful read began.
+// needsRead reports whether the run has changed since the last successful read began.
 func (t *Tracker) needsRead(r *run) bool { return t.watches(r) && r.changedAt > r.readMoment }

@@ -9,12 +9,13 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// keepSilentRun is how long a run that never said goodbye is remembered, if it
-// has no lock to speak for.
+// keepSilentRun is how long a run that never reported its end is remembered, if it may own
+// no lock.
 const keepSilentRun = 7 * 24 * time.Hour
 
-// Settle draws the consequences of what is known and of the time. Every input
-// ends with it; call it each second too, since silence sends no message.
+// Settle updates verdicts, requests and the queue, and forgets what is no longer needed.
+// The tracker calls it after each input. Call it each second too, since silence sends no
+// message.
 func (t *Tracker) Settle(now time.Time) {
 	t.bindNamed()
 	for _, l := range t.locks {
@@ -67,14 +68,15 @@ func (t *Tracker) CalmUntil() time.Time {
 	return slices.MinFunc(t.runs, func(a, b *run) int { return a.Heard.Compare(b.Heard) }).Heard.Add(verdict.SilentAfter)
 }
 
-// heardSince reports whether a run that may own the lock has spoken as a living one since then.
+// heardSince reports whether a run that may own the lock has been heard running since
+// then.
 func (t *Tracker) heardSince(l *lock, then, now time.Time) bool {
 	return slices.ContainsFunc(t.runs, func(r *run) bool {
 		return r.Running() && !r.Heard.Before(then) && verdict.MayOwn(l.Lock, r.Run, now)
 	})
 }
 
-// done reports whether the run can be forgotten.
+// canForget reports whether the run has ended or is long silent, and may own no lock.
 func (t *Tracker) canForget(r *run, now time.Time) bool {
 	switch {
 	case !r.Unheard(now) && (!r.disconnected || r.Stage() != verdict.NothingLeft):
@@ -89,7 +91,8 @@ func (t *Tracker) mayOwnALock(r *run, now time.Time) bool {
 	return slices.ContainsFunc(t.locks, func(l *lock) bool { return verdict.MayOwn(l.Lock, r.Run, now) })
 }
 
-// dropOneSilentRun makes room for a run that is heard.
+// dropOneSilentRun forgets a silent run that may own no lock, to make room for a new one.
+// It reports whether there was one.
 func (t *Tracker) dropOneSilentRun(now time.Time) bool {
 	i := slices.IndexFunc(t.runs, func(r *run) bool {
 		return now.Sub(r.Heard) > verdict.SilentAfter && r.disconnectedOrSilent(now) && !t.mayOwnALock(r, now)

@@ -51,7 +51,7 @@ func (s Sources) Others(stores []*pb.Store) (others []backend.Slot, noneLeft boo
 	return others, len(others) > 0 && !left
 }
 
-// place works out which of the watched slots are not the run's.
+// findOtherSlots notes which of the watched slots are in another store than the run's.
 func (t *Tracker) findOtherSlots(r *run) {
 	r.OtherSlots, r.InUnwatchedStore = t.sources.Others(r.Info.GetStores())
 }
@@ -68,7 +68,7 @@ func (t *Tracker) inStore(l *lock, stores []*pb.Store) bool {
 	})
 }
 
-// apart reports whether two runs are known to be on different states: each is in
+// inDifferentStores reports whether two runs are known to be on different states: each is in
 // a watched store that the other is not in.
 func inDifferentStores(a, b *run) bool {
 	lacks := func(a, b *run) bool {
@@ -79,7 +79,7 @@ func inDifferentStores(a, b *run) bool {
 	return lacks(a, b) && lacks(b, a)
 }
 
-// recoveriesFor returns enough to warn the run with: the latest recoveries,
+// recoveriesFor returns what the run is to be warned of: the latest recoveries,
 // without their addresses, and without those of another store's state.
 func (t *Tracker) recoveriesFor(r *run) (recoveries []*pb.Recovery) {
 	const enough = 20

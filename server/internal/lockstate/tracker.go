@@ -1,9 +1,11 @@
 // Package lockstate follows the locks and runs of one state.
 //
 // A Tracker is a state machine: reports, reads, decisions and the time go in,
-// and changes to store and mail for witnesses come out. It does no I/O and
+// and changes to store and messages for witnesses come out. It does no I/O and
 // reads no clock, so a simulation can drive it through any order of events.
 // It is not safe for concurrent use.
+//
+// The scripts in testdata show each rule at work, and are the place to start.
 package lockstate
 
 import (
@@ -42,11 +44,12 @@ type Tracker struct {
 	runs       []*run
 	gone       []goneLock
 	recoveries []*pb.Recovery
-	// holding is a hold that was asked for, and whose lock has not been seen yet.
+	// pendingHold is a hold that was asked for, and whose lock has not been seen yet.
 	pendingHold *holdIntent
 	knownRoot   *knownRoot
 
-	// moment counts reports, which orders them against reads.
+	// moment is a counter that grows with each report and look. Comparing two values tells
+	// whether a read began before or after one of those.
 	moment uint64
 	// failed has the slots that the latest read could not see.
 	failed      []backend.Slot
@@ -68,12 +71,12 @@ type lock struct {
 	snooze      *pb.Snooze
 	releasing   *pendingRelease
 	forcings    []forcing
-	// laterRequests wait behind the open request, and closedRequests are past.
+	// laterRequests wait behind the open request, and closedRequests have been closed.
 	laterRequests  []*pb.UnlockRequest
 	closedRequests []*pb.ClosedRequest
 	// lookMoment is the moment of the latest look at its machine. It is not stored.
 	lookMoment uint64
-	// tried says that tfwho has sent a delete for it, whatever came of that.
+	// deleteSent says that tfwho has sent a delete for it, whatever came of that.
 	deleteSent bool
 }
 
@@ -88,28 +91,33 @@ type run struct {
 	lockLost bool
 	// forcedBy is the person whose force-unlock took its lock, if that is known.
 	forcedBy string
-	// eviction, if set, says why it must be killed: its lock was released.
+	// killReason, if set, says why it must be killed: its lock was released.
 	killReason    string
 	recoveryNoted bool
 	hitsCounted   bool
-	// endAssumed says that its recovery rests on its silence, and not on its own report.
+	// endAssumed says that the run has a recovery only because it fell silent.
 	endAssumed bool
 
 	// The rest is not stored.
-	// readMoment is the moment at which the latest read of its locks began.
+
+	// These are values of Tracker.moment. changedAt is when the run last needed a read,
+	// readMoment is when the latest successful one began, and a read that began before
+	// knownSince says nothing about the run.
 	changedAt, knownSince, readMoment uint64
-	storedSequence, readSequence      uint32
-	probe                             probe
-	stop                              *pb.Stop
-	stops                             int
-	turnTime                          time.Time
-	disconnected                      bool
+	// These are the sequence numbers of the latest status that is stored, and of the
+	// latest that a read has followed.
+	storedSequence, readSequence uint32
+	probe                        probe
+	stop                         *pb.Stop
+	stops                        int
+	turnTime                     time.Time
+	disconnected                 bool
 	// machine is where its witness runs. A witness that cannot look names none.
 	machine *pb.Machine
 	// lookedAt has the names of the locks for which its witness has looked.
 	lookedAt []string
-	// gapStart is when the latest read began, for as long as its state is read
-	// without a gap in wait of its lock.
+	// gapStart is when the latest read began, while the daemon waits for the run's lock to
+	// show. It is zero at any other time. See readgap.go.
 	gapStart time.Time
 }
 
@@ -151,8 +159,9 @@ func (t *Tracker) Watch(sources Sources, now time.Time) {
 	t.revision++
 }
 
-// Clone returns a copy on which a decision can be tried, to be kept only if it
-// is stored. Messages are shared, so they are replaced and never edited.
+// Clone returns a copy on which a decision can be tried, to be kept only if it is stored.
+// The copies share their protobuf messages, so the tracker must replace a message and
+// never edit one.
 func (t *Tracker) Clone() *Tracker {
 	clone := *t
 	clone.locks, clone.runs = cloneEach(t.locks), cloneEach(t.runs)
@@ -179,14 +188,14 @@ func (t *Tracker) Saved() {
 	}
 }
 
-// Revision grows whenever a view or a witness's mail may have changed.
+// Revision grows whenever the result of View or Mail may have changed.
 func (t *Tracker) Revision() uint64 { return t.revision }
 
 // Empty reports whether the tracker has nothing worth keeping.
 func (t *Tracker) Empty() bool { return t.OnlyPast() && len(t.gone) == 0 && t.knownRoot == nil }
 
-// OnlyPast reports whether it has nothing but locks that have gone. Time then
-// changes it only by the day.
+// OnlyPast reports whether the state has no current lock, run or recovery. It then needs
+// Settle only to forget old locks, which can wait a day.
 func (t *Tracker) OnlyPast() bool {
 	return len(t.locks)+len(t.runs)+len(t.recoveries) == 0 && t.pendingHold == nil
 }

@@ -17,8 +17,8 @@ import (
 // keepRoot is how long a root's way of locking is believed without being heard again.
 const keepRoot = 30 * 24 * time.Hour
 
-// locking is how a state's root takes its locks. It is kept only while one of
-// them is not watched. Its JSON names are stored format.
+// knownRoot says which kinds of lock a state's root takes, and where. It is kept only
+// while one of them is not watched. Its JSON names are stored format.
 type knownRoot struct {
 	Root  wire[*pb.Root] `json:"root"`
 	Heard time.Time      `json:"heard"`
@@ -38,9 +38,10 @@ func (s Sources) Lack(root *pb.Root) (lacking []pb.LockKind) {
 	return lacking
 }
 
-// NoteRoot takes a run's or a folder's word on how the state is locked.
+// NoteRoot records how a run, or a command in the root's folder, says that the state is
+// locked.
 func (t *Tracker) NoteRoot(root *pb.Root, now time.Time) {
-	// One that is in another store, or runs without locks, says nothing about this state's.
+	// A root that is in another store, or takes no locks, says nothing about this state's locks.
 	if _, elsewhere := t.sources.Others(root.GetStores()); elsewhere || len(root.GetLockKinds()) == 0 {
 		return
 	}
@@ -99,7 +100,8 @@ func (l *lock) blocks(root *pb.Root) bool {
 	return slices.ContainsFunc(root.GetLockKinds(), func(kind pb.LockKind) bool { return slices.Contains(l.Kinds, kind) })
 }
 
-// holdWarnings warns of a hold that the state's runs turned out not to meet.
+// holdWarnings returns a sentence of evidence if the state's runs take another kind of
+// lock than the hold.
 func (t *Tracker) holdWarnings(l *lock) []string {
 	if root := t.Root(); l.Hold != nil && root != nil && !l.blocks(root) {
 		return []string{"It does not block runs that lock only " + plain.Places(root.GetLockKinds()) + ", as this state's do."}

@@ -33,7 +33,7 @@ func (t *Tracker) Held() []Held {
 	return held
 }
 
-// Standing is a held lock as it stands, for a decision or for display.
+// Standing is a current lock with its verdict, for a decision or for display.
 type Standing struct {
 	Lock  *pb.Lock
 	Slots []backend.Slot
@@ -74,7 +74,8 @@ func (t *Tracker) view(l *lock, finding verdict.Finding, now time.Time) *pb.Lock
 	return view
 }
 
-// whoAndOperation takes them from the bound run where the backend stores neither, as Postgres does.
+// whoAndOperation returns the lock's Who and Operation, or its bound run's where the
+// backend stores neither.
 func (t *Tracker) whoAndOperation(l *lock) (who, operation string) {
 	if r := t.runWithID(l.BoundRun); r != nil {
 		return cmp.Or(l.Info.Who, r.Info.GetWho()), cmp.Or(l.Info.Operation, r.Info.GetOperation())
@@ -116,50 +117,6 @@ func (t *Tracker) viewRun(r *run, now time.Time) *pb.Run {
 		view.Status.StateMayBeIncomplete = r.endAssumed || r.MayBeIncomplete()
 	}
 	return view
-}
-
-// Mail is everything that a witness should know now. It is a state and not a
-// queue, so whatever a broken stream loses, the next one delivers.
-type Mail struct {
-	StoredSequence uint32
-	Probe          uint64
-	Stop           *pb.Stop
-	Outlook        *pb.Outlook
-	// Stops counts the times that a stop was asked for, since two can read alike.
-	Stops int
-}
-
-// Mail returns the mail for a run, unless the run has been forgotten.
-func (t *Tracker) Mail(runID string, now time.Time) (Mail, bool) {
-	r := t.runWithID(runID)
-	if r == nil {
-		return Mail{}, false
-	}
-	mail := Mail{StoredSequence: r.storedSequence, Probe: r.probe.latest(), Stop: r.stop, Stops: r.stops, Outlook: t.outlook(r, now)}
-	if r.killReason != "" && r.Stage() != verdict.NothingLeft {
-		mail.Stop = &pb.Stop{Kill: true, Explanation: r.killReason}
-	}
-	return mail, true
-}
-
-func (t *Tracker) outlook(r *run, now time.Time) *pb.Outlook {
-	outlook := &pb.Outlook{
-		Watched: t.watches(r), ReadSequence: r.readSequence, Stale: t.readFailed(r), LockLost: r.lockLost, LockForcedBy: r.forcedBy,
-		Recoveries: t.recoveriesFor(r), OtherStore: r.InUnwatchedStore,
-		QueuePosition: int32(slices.Index(t.queue(now), r) + 1), Turn: !r.turnTime.IsZero() && r.Queued(),
-	}
-	if !outlook.Watched {
-		outlook.ReadSequence = r.Status.GetSequence()
-	}
-	outlook.BypassedLock, outlook.UnwatchedKinds = t.bypassedBy(r, now), t.sources.Lack(rootOf(r))
-	outlook.LookAt, outlook.Looked = t.looksWanted(r, now)
-	if i := slices.IndexFunc(t.locks, func(l *lock) bool { return !r.Locking() && !inOtherStore(l, r) || verdict.Blocks(l.Lock, r.Run) }); i >= 0 {
-		l := t.locks[i]
-		outlook.Lock = t.view(l, t.judge(l, now), now)
-		outlook.OwnLock = l.BoundRun == r.Info.GetId() ||
-			l.BoundRun == "" && verdict.MayOwn(l.Lock, r.Run, now) && (r.Holding() || !r.Status.GetBlocked())
-	}
-	return outlook
 }
 
 func stamp(t time.Time) *timestamppb.Timestamp {

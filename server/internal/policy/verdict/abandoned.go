@@ -35,7 +35,8 @@ func (f *Finding) weighLooks(finished []*Run) {
 	}
 }
 
-// lookLacks says why a look that found no rival does not show that there is none, or nothing.
+// lookLacks says why a look that found no rival is still no evidence. It returns nothing
+// if the look qualifies.
 func lookLacks(lock Lock, look Look) string {
 	switch {
 	case !byOwner(lock, look):
@@ -50,7 +51,7 @@ func lookLacks(lock Lock, look Look) string {
 		return "not every process could be read"
 	case look.OtherAccount:
 		return "it was taken from another account than the one in Who"
-	case CommonHost(look.Host):
+	case isCommonHost(look.Host):
 		return "many machines have that name"
 	case look.Shared:
 		return "another machine has been heard under that name"
@@ -66,7 +67,8 @@ func byOwner(lock Lock, look Look) bool {
 // work under the lock without a look showing it.
 func outlivesLook(lock Lock, run Run) bool {
 	if lock.Unreadable != "" && !run.Status.GetEngineVerified() {
-		// Only the run says which machine this is, and its launcher may have gone to another.
+		// The lock has no Who, and the run's launcher may have started the engine on
+		// another machine.
 		return true
 	}
 	// A provisioner is no engine, so a look does not list it.
@@ -81,8 +83,9 @@ func ranWhenMade(lock Lock, run Run) bool {
 		run.Trusted && !run.Status.GetBlocked() && (Fits(lock, run) || FitsSoFar(lock, run) && end != nil && !lock.Info.Created.After(end.AsTime()))
 }
 
-// EndWantsLook reports whether a run that may own the lock has ended so that
-// the lock may have been left by it. A run that ends well costs no look.
+// EndWantsLook reports whether the run may have left the lock behind as it ended, so that
+// its witness should look for rivals. A run that exits by itself needs a look only if a
+// later read finds the lock.
 func EndWantsLook(lock Lock, run Run) bool {
 	status := run.Status
 	if status.GetProcess() != pb.ProcessState_PROCESS_STATE_EXITED || status.ExitCode != nil && run.ReadAt == NotEnded {

@@ -8,8 +8,9 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
-// An engine tries its lock soon after it starts. This bounds which locks a run
-// that fell silent before showing anything can cast doubt on.
+// lockDeadline is how long after its start an engine is assumed to have tried its lock.
+// Without it, a run that fell silent before printing anything would count as a possible
+// owner of every later lock.
 const lockDeadline = time.Hour
 
 // Fits reports whether the lock's fields are those that the run would have
@@ -34,7 +35,7 @@ func FitsSoFar(lock Lock, run Run) bool {
 		!lock.Info.Created.Before(start.AsTime()) && (firstHolding == nil || !lock.Info.Created.After(firstHolding.AsTime()))
 }
 
-// meets reports whether the run takes locks of this kind in the store where the lock has one.
+// takesLockIn reports whether the run takes locks of this kind in the store where the lock has one.
 func takesLockIn(lock Lock, run Run, kind pb.LockKind) bool {
 	return slices.Contains(run.Info.GetLockKinds(), kind) && (len(lock.Slots) == 0 ||
 		slices.ContainsFunc(lock.Slots, func(slot backend.Slot) bool { return slot.Kind == kind && !slices.Contains(run.OtherSlots, slot) }))
@@ -94,7 +95,8 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 		return false
 	}
 	heardAlive := run.Running() && !run.Silent(now)
-	// Its Who may be spelled unexpectedly, or its clock may have been set since it started.
+	// A run that is holding counts even if the fields differ: its Who may be spelled
+	// unexpectedly, or its clock may have been set since it started.
 	if heardAlive && run.Holding() && !run.Unbindable {
 		return true
 	}
@@ -115,7 +117,7 @@ func MayOwn(lock Lock, run Run, now time.Time) bool {
 	return heardAlive || lock.Info.Created.Sub(start.AsTime()) <= lockDeadline
 }
 
-// writes reports whether the run could put operation in a lock. Any command
+// mayWrite reports whether the run could put operation in a lock. Any command
 // takes a short "init" lock when its state does not exist yet.
 func mayWrite(run Run, operation string) bool {
 	return run.Info.GetOperation() == "" || run.Info.GetOperation() == operation || operation == "init"

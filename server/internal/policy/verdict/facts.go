@@ -38,7 +38,7 @@ type Lock struct {
 	LookedBy []string
 	// EngineSeen says that a trusted look once found it ALIVE.
 	EngineSeen bool
-	// Owner is the person who owns it. It is needed only beside Looks.
+	// Owner is the person who owns the lock. It may be left out if there are no Looks.
 	Owner string
 }
 
@@ -51,26 +51,28 @@ type Run struct {
 	Trusted bool
 	// Heard is when its witness last spoke.
 	Heard time.Time
-	// ListeningSince is when this daemon started. Silence before then is not the run's.
+	// ListeningSince is when this daemon started. The time before then does not count as
+	// silence.
 	ListeningSince time.Time
-	// Spent says that it was bound to a lock, or shown to have none. It can
-	// never be bound again.
+	// Unbindable says that the run was bound to a lock already, or was shown to have lost
+	// its own. A later lock that fits it is then a waiter's, and must not be bound to it.
 	Unbindable bool
-	// ReadAt is the stage that it had reported when the latest successful read
-	// of the backend began. Every current lock was seen in that read.
+	// ReadAt is the stage that the run had reported when the latest successful read began.
+	// A lock that is still there has therefore outlasted that stage.
 	ReadAt Stage
 	// Vanished says that its CI system has shown its machine to be gone, and
 	// JobEvidence what that system said. Both last until it is next heard.
 	Vanished    bool
 	JobEvidence string
-	// OtherSlots are the watched slots whose store is at another endpoint than
-	// the run's, and InUnwatchedStore says that this leaves it none.
+	// OtherSlots are the watched slots whose store is at another endpoint than the run's.
+	// InUnwatchedStore says that this is so of every slot that the run could lock.
 	OtherSlots       []backend.Slot
 	InUnwatchedStore bool
-	// HeardPromptly says that any of its statuses has said so. One from its journal may not.
+	// HeardPromptly says that the daemon answered within 2 s of the run's start. It is
+	// kept apart from Status, since a later status from the run's journal may lack it.
 	HeardPromptly bool
-	// ReadWithoutGap says that, from when the daemon first heard of its start, its
-	// state was read without a gap until a lock showed that could be its own.
+	// ReadWithoutGap says that the daemon kept reading the state, from the run's start
+	// until a lock showed that could be the run's.
 	ReadWithoutGap bool
 	// CanLook says that its witness is connected, and can be asked for a look.
 	CanLook bool

@@ -78,7 +78,7 @@ func WeighJob(run Run, job Job) (vanished bool, sentence string) {
 // MayBeIncomplete reports whether a run that has ended may have changed
 // resources without saving that in the state.
 func (r Run) MayBeIncomplete() bool {
-	// A run can have worked on after its last report, whatever that showed.
+	// An apply whose machine vanished may have changed more than its last report showed.
 	cutShort := r.Vanished && r.Applies() && r.Status.GetProcess() != pb.ProcessState_PROCESS_STATE_EXITED
 	return cutShort || r.Status.GetStateMayBeIncomplete()
 }

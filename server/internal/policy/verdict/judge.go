@@ -26,9 +26,10 @@ type Finding struct {
 	lock Lock
 	// rivals are the processes that may own the lock, likeliest first.
 	rivals []sighting
-	// unproven says what Run's death lacks, and unabandoned what the looks lack.
+	// deathLacks says why Run's death is no proof, and looksLack why no look makes the
+	// lock ABANDONED.
 	deathLacks, looksLack string
-	// outranked is the bound run, if it has ended and Run outranks that.
+	// outranked is the bound run, if it has ended and the verdict rests on another run.
 	outranked *Run
 	now       time.Time
 }
@@ -107,7 +108,7 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 func judgeExited(run Run, now time.Time) pb.Verdict {
 	switch {
 	case !run.Status.GetEngineVerified():
-		// The engine can outlive a launcher, and drop every trace of being there.
+		// Only a launcher was watched, and the engine can outlive that unnoticed.
 		return pb.Verdict_VERDICT_UNKNOWN
 	case run.Silent(now):
 		return pb.Verdict_VERDICT_SILENT
@@ -152,7 +153,8 @@ func StoreOf(stores []*pb.Store, kind pb.LockKind) *pb.Store {
 // could be working under the lock.
 func mayStillAct(run Run) bool {
 	if !run.Status.GetEngineVerified() {
-		// A launcher that printed its engine's last words took the engine with it.
+		// A launcher's engine is taken to have ended only if it printed its result, and the
+		// launcher then exited by itself.
 		return run.Status.GetPhase() != pb.Phase_PHASE_FINISHING || run.Status.GetExitSignal() != 0
 	}
 	return run.Holding() && run.Stage() != NothingLeft

@@ -17,8 +17,8 @@ type Look struct {
 	Person string `json:"person"`
 	// Trusted says that the person is believed about the lock's Who.
 	Trusted bool `json:"trusted,omitempty"`
-	// Adopts says that they are an admin on the very account of a Who that is
-	// nobody's. That makes them its owner, as a bound run of theirs would.
+	// Adopts says that the person is an admin, looking from the account of a Who that has
+	// no owner. They then count as the lock's owner.
 	Adopts bool `json:"adopts,omitempty"`
 	// Host is the one in the lock's Who.
 	Host      string   `json:"host"`
@@ -36,19 +36,19 @@ type Look struct {
 	Shared bool `json:"-"`
 }
 
-// SharesView reports whether a PID means the same process to both.
+// SharesView reports whether the look was taken in this boot and PID namespace, so that
+// PIDs can be compared.
 func (l Look) SharesView(machine Machine, namespace string) bool {
 	return l.Machine.SameBoot(machine) && l.Namespace == namespace
 }
 
-// thorough reports whether it missed no rival in its own PID namespace.
+// thorough reports whether the look would have found any rival in its own PID namespace.
 func (l Look) thorough() bool {
 	return !l.OtherAccount && slices.Contains([]pb.Sight{pb.Sight_SIGHT_WHOLE, pb.Sight_SIGHT_CONTAINER, pb.Sight_SIGHT_WSL}, l.Sight)
 }
 
-// clears reports whether a rival that other reported and l lacks has gone, or
-// never owned the lock. Anyone can report a rival; only that person or a
-// trusted one can clear it.
+// clears reports whether this look replaces the rivals of an earlier one. Anyone can
+// report a rival, but only that person or a trusted one can clear it.
 func (l Look) clears(other Look) bool {
 	if l.SharesView(other.Machine, other.Namespace) {
 		sameReach := l.Person == other.Person && l.Sight == other.Sight && l.OtherAccount == other.OtherAccount && l.Sight != pb.Sight_SIGHT_FAILED
@@ -59,8 +59,8 @@ func (l Look) clears(other Look) bool {
 		(l.Machine.Boot == other.Machine.Boot || l.Machine.BootedAfter(other.Machine.Heard))
 }
 
-// cameLater reports whether l, by lacking a process that a later look found,
-// shows that it started after the lock was read.
+// cameLater reports whether this look lacked a rival that a later one found. That rival
+// then started after the lock was read, and cannot own it.
 func (l Look) cameLater(rival Rival, later Look) bool {
 	if !l.Trusted || !l.thorough() || !l.SharesView(later.Machine, later.Namespace) {
 		return false
@@ -69,13 +69,15 @@ func (l Look) cameLater(rival Rival, later Look) bool {
 	return !slices.ContainsFunc(l.Rivals, func(earlier Rival) bool { return rival.Provider || earlier.PID == rival.PID })
 }
 
-// AddLook returns a lock's looks with one more taken in. It edits neither.
+// AddLook returns a lock's looks with a new one added, less the rivals that the new one
+// clears or that came later. It edits neither argument.
 func AddLook(looks []Look, look Look) []Look {
 	look.Rivals = slices.DeleteFunc(slices.Clone(look.Rivals), func(rival Rival) bool {
 		return slices.ContainsFunc(looks, func(earlier Look) bool { return earlier.cameLater(rival, look) })
 	})
 	looks = slices.DeleteFunc(slices.Clone(looks), func(earlier Look) bool { return len(earlier.Rivals) > 0 && look.clears(earlier) })
-	// No holder can turn up later, so a look without rivals stays good, and keeps its read.
+	// An earlier look without rivals is kept in place of a repeat, which would need a new
+	// read to confirm it.
 	if len(look.Rivals) == 0 && slices.ContainsFunc(looks, look.repeats) {
 		return looks
 	}

@@ -22,7 +22,7 @@ type Machine struct {
 	Heard  time.Time `json:"heard"`
 }
 
-// MachineOf returns the machine that described itself so just now.
+// MachineOf converts a machine's description of itself, which has just arrived.
 func MachineOf(machine *pb.Machine, now time.Time) Machine {
 	return Machine{
 		Install: machine.GetInstall(), Hardware: machine.GetHardware(), Boot: machine.GetBoot(),
@@ -36,7 +36,8 @@ func (m Machine) Is(other Machine) bool {
 	if m.Boot == other.Boot {
 		return m.SameBoot(other)
 	}
-	// A card can be plugged in, but copies that share one card each have another of their own.
+	// One machine can gain or lose a network card. Two that each have a part which the
+	// other lacks are copies.
 	sameHardware := m.hasAllPartsOf(other) || other.hasAllPartsOf(m)
 	return m.Install != "" && m.Install == other.Install && sameHardware && (m.BootedAfter(other.Heard) || other.BootedAfter(m.Heard))
 }
@@ -75,5 +76,5 @@ var commonHosts = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
 	`ip(-\d{1,3}){4}|\d{1,3}(\.\d{1,3}){3}`,
 }, "|") + `)(\..*)?$`)
 
-// CommonHost reports whether many machines have this host name.
-func CommonHost(host string) bool { return host == "" || commonHosts.MatchString(host) }
+// isCommonHost reports whether many machines have this host name.
+func isCommonHost(host string) bool { return host == "" || commonHosts.MatchString(host) }

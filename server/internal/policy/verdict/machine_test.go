@@ -11,7 +11,7 @@ func TestCommonHosts(t *testing.T) {
 		false: "x1 Anas-MacBook-Pro.local macallan ubuntu-ana ip-ops build-7.example.com",
 	} {
 		for host := range strings.FieldsSeq(hosts) {
-			if CommonHost(host) != want {
+			if isCommonHost(host) != want {
 				t.Errorf("%s: got %t", host, !want)
 			}
 		}

@@ -40,13 +40,13 @@ type Claim struct {
 	InStore func(stores []*pb.Store) bool
 }
 
-// Rival returns the process as a rival, unless it cannot own the lock. When it
-// started is no excuse, since a VM's clock steps after a pause.
+// Rival describes the process, and reports whether it could own the lock. A late start
+// time does not rule it out, since a VM's clock steps after a pause.
 func (c Claim) Rival(process *pb.EngineProcess) (Rival, bool) {
 	account, _ := SplitWho(c.Who)
-	// Where the system has no name for an account, $USER goes into Who.
+	// An account with no name could be Who's, since the engine then writes $USER.
 	otherAccount := process.GetAccount() != "" && !strings.EqualFold(process.GetAccount(), account) && !process.GetOtherNamespace()
-	// Any command can take a lock for creating a state, and a newer engine one of a new kind.
+	// An unfamiliar Operation rules out no command: it may be that of creating a state, or a newer engine's.
 	otherOperation := process.GetCommandKnown() && tfcommand.IsOperation(c.Operation) && process.GetOperation() != c.Operation
 	otherState := process.GetState() != "" && !stateaddr.MayBeSame(process.GetState(), c.State)
 	return Rival{
