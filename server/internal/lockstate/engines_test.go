@@ -79,10 +79,10 @@ func (s *story) start(args *arguments) {
 		id: args.next(), person: args.option("by", "ana"), machine: s.machineNamed(args.option("on", s.host)), started: s.now,
 		skew: s.duration(args.option("clock", "0s")), wrapped: !args.flag("unwrapped"), asleep: args.flag("asleep"),
 	}
-	account, command := args.option("account", "ana"), args.option("command", "apply", "plan")
+	account, command := args.option("account", "ana"), args.option("command", "apply", "plan", "init")
 	e.info = &pb.RunInfo{
 		Id: e.id, State: state, Who: account + "@" + e.machine.host, Subcommand: command,
-		Operation: map[string]string{"apply": verdict.OperationApply, "plan": "OperationTypePlan"}[command],
+		Operation: map[string]string{"apply": verdict.OperationApply, "plan": "OperationTypePlan", "init": "init"}[command],
 	}
 	if args.option("state", "same", "other") == "other" {
 		e.info.State = otherState
@@ -283,7 +283,7 @@ func (s *story) takeLook(person, runID string, on *machine, look *pb.Look) {
 		if e.machine != on || e.visible == nil {
 			continue
 		}
-		if look.GetSight() == pb.Sight_SIGHT_WHOLE {
+		if look.GetSight() == pb.Sight_SIGHT_WHOLE || look.GetSight() == pb.Sight_SIGHT_CONTAINER && e.visible.GetOtherNamespace() {
 			look.Processes = append(look.Processes, e.visible)
 		}
 		if e.wrapped && !e.asleep && e.info.GetState() == otherState {
