@@ -89,8 +89,8 @@ func (t *Tracker) addLook(l *lock, by Looker, look *pb.Look, now time.Time) {
 	t.excuseKnownProcesses(l, now)
 	l.EngineSeen = l.EngineSeen || taken.Trusted && slices.ContainsFunc(taken.Rivals, verdict.Rival.Holds)
 	if r := t.runWithID(by.RunID); r != nil {
-		others := slices.DeleteFunc(slices.Clone(r.lookedAt), func(name string) bool { return name == l.name || t.lockNamed(name) == nil })
-		r.lookedAt = append(others, l.name)
+		r.lookedAt = slices.DeleteFunc(slices.Clone(r.lookedAt), func(name string) bool { return name == l.name || t.lockNamed(name) == nil })
+		r.lookedAt = append(r.lookedAt, l.name)
 		if taken.Sight != pb.Sight_SIGHT_FAILED && verdict.MayOwn(l.Lock, r.Run, now) && !slices.Contains(l.LookedBy, by.RunID) {
 			l.LookedBy = append(slices.Clip(l.LookedBy), by.RunID)
 		}

@@ -155,9 +155,8 @@ func (s *story) deny(args *arguments) {
 }
 
 func (s *story) withdraw(args *arguments) {
-	if person, by := s.actor(args); !s.refused(person, s.releaseCase().Withdraw(person)) {
-		s.tracker.Withdraw(s.lockName(), by, "", s.now)
-	}
+	_, by := s.actor(args)
+	s.tracker.Withdraw(s.lockName(), by, "", s.now)
 }
 
 func (s *story) stop(args *arguments) {
