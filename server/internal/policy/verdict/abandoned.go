@@ -13,29 +13,33 @@ func (f *Finding) weighLooks(finished []*Run) {
 	f.AwaitingRead = f.AwaitingRead || slices.ContainsFunc(finished, func(run *Run) bool {
 		return run.CanLook && !run.Unheard(f.now) && EndWantsLook(f.lock, *run) && !slices.Contains(f.lock.LookedBy, run.Info.GetId())
 	})
-	// The system frees a local lock when its holder ends, so one that is there has a holder.
-	held := slices.Contains(f.lock.Kinds, pb.LockKind_LOCK_KIND_LOCAL)
-	if held || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
+	if f.lock.ProvesHolder || len(f.rivals) > 0 || slices.ContainsFunc(finished, func(run *Run) bool { return outlivesLook(f.lock, *run) }) {
 		return
 	}
+	// The evidence says what the owner's latest look lacks, since that is what they can mend.
+	ownersExplained := false
 	for i, look := range slices.Backward(f.lock.Looks) {
 		switch lacks := lookLacks(f.lock, look); {
 		case lacks != "":
-			f.unabandoned = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+			if f.looksLack == "" || byOwner(f.lock, look) && !ownersExplained {
+				f.looksLack = fmt.Sprintf("%s's look at %s found no engine, but proves nothing: %s.", look.Person, look.Host, lacks)
+				ownersExplained = byOwner(f.lock, look)
+			}
 		case !look.Confirmed:
 			f.AwaitingRead = true
 		default:
-			f.Verdict, f.Look, f.unabandoned, f.AwaitingRead = pb.Verdict_VERDICT_ABANDONED, &f.lock.Looks[i], "", false
+			f.Verdict, f.Look, f.looksLack, f.AwaitingRead = pb.Verdict_VERDICT_ABANDONED, &f.lock.Looks[i], "", false
 			f.EngineSeen = f.lock.EngineSeen || slices.ContainsFunc(finished, func(run *Run) bool { return ranWhenMade(f.lock, *run) })
 			return
 		}
 	}
 }
 
-// lookLacks says why a look that found no rival does not show that there is none, or nothing.
+// lookLacks says why a look that found no rival is still no evidence. It returns nothing
+// if the look qualifies.
 func lookLacks(lock Lock, look Look) string {
 	switch {
-	case !look.Trusted || look.Person != lock.Owner && (lock.Owner != "" || !look.Adopts):
+	case !byOwner(lock, look):
 		return "only a look by the lock's owner counts"
 	case look.Sight == pb.Sight_SIGHT_CONTAINER:
 		return "it was taken in a container, which sees only its own processes"
@@ -47,7 +51,7 @@ func lookLacks(lock Lock, look Look) string {
 		return "not every process could be read"
 	case look.OtherAccount:
 		return "it was taken from another account than the one in Who"
-	case CommonHost(look.Host):
+	case isCommonHost(look.Host):
 		return "many machines have that name"
 	case look.Shared:
 		return "another machine has been heard under that name"
@@ -55,11 +59,16 @@ func lookLacks(lock Lock, look Look) string {
 	return ""
 }
 
+func byOwner(lock Lock, look Look) bool {
+	return look.Trusted && (look.Person == lock.Owner || lock.Owner == "" && look.Adopts)
+}
+
 // outlivesLook reports whether something of a run that has ended could be at
 // work under the lock without a look showing it.
 func outlivesLook(lock Lock, run Run) bool {
 	if lock.Unreadable != "" && !run.Status.GetEngineVerified() {
-		// Only the run says which machine this is, and its launcher may have gone to another.
+		// The lock has no Who, and the run's launcher may have started the engine on
+		// another machine.
 		return true
 	}
 	// A provisioner is no engine, so a look does not list it.
@@ -74,8 +83,9 @@ func ranWhenMade(lock Lock, run Run) bool {
 		run.Trusted && !run.Status.GetBlocked() && (Fits(lock, run) || FitsSoFar(lock, run) && end != nil && !lock.Info.Created.After(end.AsTime()))
 }
 
-// EndWantsLook reports whether a run that may own the lock has ended so that
-// the lock may have been left by it. A run that ends well costs no look.
+// EndWantsLook reports whether the run may have left the lock behind as it ended, so that
+// its witness should look for rivals. A run that exits by itself needs a look only if a
+// later read finds the lock.
 func EndWantsLook(lock Lock, run Run) bool {
 	status := run.Status
 	if status.GetProcess() != pb.ProcessState_PROCESS_STATE_EXITED || status.ExitCode != nil && run.ReadAt == NotEnded {
