@@ -11,6 +11,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/config"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/source"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 // sources is what the daemon watches, and the list that it came from.
@@ -78,8 +79,8 @@ func (d *daemon) reopenSources(ctx context.Context, configured []config.Source) 
 	return nil
 }
 
-func watched(set source.Set) []monitor.Source {
-	sources := make([]monitor.Source, len(set.Sources))
+func watched(set source.Set) []poll.Source {
+	sources := make([]poll.Source, len(set.Sources))
 	for i, opened := range set.Sources {
 		sources[i] = opened.Source
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -45,7 +46,7 @@ func newEstate(b *testing.B, states int) estate {
 	e.writeOldHistory(b, 8*states)
 
 	bucket := &memory.Backend{}
-	monitor, err := monitor.Start(db, people, []monitor.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
+	monitor, err := monitor.Start(db, people, []poll.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
 	rig.Must(b, err)
 	b.Cleanup(monitor.Close)
 	e.locks = lockService{monitor: monitor}

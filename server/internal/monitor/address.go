@@ -10,8 +10,8 @@ import (
 // Address returns a state's address as its source spells it, if it goes by an alias.
 func (k *Monitor) Address(state string) string {
 	state = redact.State(state)
-	for _, w := range k.allWatchers() {
-		if address := w.Names.Address(state); address != state && w.Backend.Covers(address) {
+	for _, p := range k.allPollers() {
+		if address := p.Names.Address(state); address != state && p.Backend.Covers(address) {
 			return address
 		}
 	}
@@ -44,7 +44,7 @@ func (k *Monitor) addressOfRun(state, runID string) string {
 			continue
 		}
 		known := false
-		if s.look(func(l *lockstate.Tracker) { known = len(s.watchers) > 0 && l.Knows(runID) }); known {
+		if s.look(func(l *lockstate.Tracker) { known = len(s.pollers) > 0 && l.Knows(runID) }); known {
 			return s.address
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 // Each try is audited, so one that keeps failing must not fill the history.
@@ -43,5 +44,5 @@ func (s *state) startAutoRelease() {
 }
 
 func (s *state) autoReleases() bool {
-	return slices.ContainsFunc(s.watchers, func(w *watcher) bool { return w.Rules.AutoRelease })
+	return slices.ContainsFunc(s.pollers, func(p *poll.Poller) bool { return p.Rules.AutoRelease })
 }

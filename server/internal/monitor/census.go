@@ -37,10 +37,8 @@ func (k *Monitor) Census() Census {
 			census.Recoveries += len(l.Recoveries())
 		})
 	}
-	for _, w := range k.allWatchers() {
-		w.mu.Lock()
-		census.FailedPolls[w.Name] = w.failedPolls
-		w.mu.Unlock()
+	for _, p := range k.allPollers() {
+		census.FailedPolls[p.Name] = p.FailedPolls()
 	}
 	return census
 }

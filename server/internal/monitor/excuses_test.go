@@ -11,6 +11,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 func TestARunThatMayLockASecondStateDoesNotExcuseItsEngine(t *testing.T) {
@@ -97,7 +98,7 @@ func TestANestedEnginesSessionDoesNotDieWithTheOuterRun(t *testing.T) {
 	for database, bound := range map[string]bool{"infra": true, "other": false} {
 		play(t, standard, func(s *fixture) {
 			b := &session{}
-			s.sources = []Source{{Name: "pg", Backend: b, Interval: 2 * time.Second, Rules: standard}}
+			s.sources = []poll.Source{{Name: "pg", Backend: b, Interval: 2 * time.Second, Rules: standard}}
 			s.restart()
 			outer := s.witness(s.ana, apply, running, func(w *witness) {
 				w.info.State = "postgres://db2:5432/" + database + "/terraform_remote_state/default"

@@ -24,6 +24,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -39,7 +40,7 @@ type fixture struct {
 	store   *store.Store
 	people  *auth.Directory
 	backend *unreliable
-	sources []Source
+	sources []poll.Source
 	// ana and ben are members, raj and kim approvers.
 	ana, ben, raj, kim, admin auth.Caller
 	locksTaken                int
@@ -70,7 +71,7 @@ func play(t *testing.T, rules release.Rules, script func(*fixture)) {
 		s.ana, s.ben = s.person("ana", pb.Role_ROLE_MEMBER), s.person("ben", pb.Role_ROLE_MEMBER)
 		s.raj, s.kim = s.person("raj", pb.Role_ROLE_APPROVER), s.person("kim", pb.Role_ROLE_APPROVER)
 		s.admin = s.person(auth.FirstAdmin, pb.Role_ROLE_ADMIN)
-		s.sources = []Source{{Name: "mem://", Backend: s.backend, Interval: 10 * time.Second, Rules: rules}}
+		s.sources = []poll.Source{{Name: "mem://", Backend: s.backend, Interval: 10 * time.Second, Rules: rules}}
 		s.backend.Create(network)
 		s.start()
 		defer func() {

@@ -9,5 +9,4 @@ import (
 func TestFrozenRecordsAreReadWhole(t *testing.T) {
 	storetest.WantWhole(t, ledgerTable)
 	storetest.WantWhole(t, endedTable)
-	storetest.WantWhole(t, firstReadTable)
 }

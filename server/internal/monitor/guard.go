@@ -14,6 +14,8 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 // leftoversTimeout is how long a release waits for a witness to end what a dead engine left running.
@@ -184,8 +186,8 @@ func (s *state) removeParts(ctx context.Context, parts []backend.Lock) error {
 	defer cancel()
 	outcome := backend.ErrGone
 	for _, part := range parts {
-		w := s.watchers[slices.IndexFunc(s.watchers, func(w *watcher) bool { return w.slot == part.Slot() })]
-		if err := w.Backend.Release(ctx, part); err == nil {
+		p := s.pollers[slices.IndexFunc(s.pollers, func(p *poll.Poller) bool { return p.Slot == part.Slot() })]
+		if err := p.Backend.Release(ctx, part); err == nil {
 			outcome = nil
 		} else if !errors.Is(err, backend.ErrGone) {
 			return err
@@ -201,7 +203,7 @@ func (s *state) awaitLeftovers(ctx context.Context, name string) {
 		changed := s.monitor.Changed()
 		var standing lockstate.Standing
 		s.look(func(l *lockstate.Tracker) { standing, _ = l.View(name, time.Now()) })
-		if standing.Lock.GetVerdict() != pb.Verdict_VERDICT_LINGERING || !pause(ctx, leftoversTimeout, changed) {
+		if standing.Lock.GetVerdict() != pb.Verdict_VERDICT_LINGERING || !wait.For(ctx, leftoversTimeout, changed) {
 			return
 		}
 	}

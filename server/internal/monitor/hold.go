@@ -74,18 +74,18 @@ func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 }
 
 func (s *state) canBeHeld(ctx context.Context) error {
-	if len(s.watchers) == 0 {
+	if len(s.pollers) == 0 {
 		return s.monitor.notWatched(ctx, s.address)
 	}
-	for _, w := range s.watchers {
-		if !canHold(w) {
+	for _, p := range s.pollers {
+		if !canHold(p) {
 			return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
 				"state not held: a lock on %s ends with the connection or process that took it\n\n"+
-					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", w.Name)
+					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", p.Name)
 		}
-		if w.Rules.ReadOnly {
+		if p.Rules.ReadOnly {
 			return fault.New(pb.ErrorReason_ERROR_REASON_READ_ONLY,
-				"state not held: %s is configured as read_only\n\nAsk the daemon's operator to change that.", w.Name)
+				"state not held: %s is configured as read_only\n\nAsk the daemon's operator to change that.", p.Name)
 		}
 	}
 	failed, err := s.read(ctx, false)
@@ -103,14 +103,14 @@ func (s *state) canBeHeld(ctx context.Context) error {
 func (s *state) take(ctx context.Context, info backend.Info) (parts []backend.Lock, err error) {
 	limited, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
-	for _, w := range s.watchers {
-		part, err := w.Backend.(backend.Holder).Take(limited, s.address, info)
+	for _, p := range s.pollers {
+		part, err := p.Backend.(backend.Holder).Take(limited, s.address, info)
 		if err != nil {
 			// A part that cannot be given back shows as a hold, and expires.
 			_ = s.removeParts(ctx, parts)
 			return parts, err
 		}
-		part.Place = w.slot.Place
+		part.Place = p.Slot.Place
 		parts = append(parts, part)
 	}
 	return parts, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/monitor/lockref"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 const maxOffered = 5
@@ -22,8 +23,8 @@ const maxOffered = 5
 // Root is the caller's folder, if any. A backend takes a lock under any name.
 func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
 	k := s.monitor
-	watchers := k.covering(s.address)
-	if len(watchers) == 0 {
+	pollers := k.covering(s.address)
+	if len(pollers) == 0 {
 		return k.notWatched(ctx, s.address)
 	}
 	used := false
@@ -36,14 +37,14 @@ func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
 	case root != nil && len(root.GetLockKinds()) == 0:
 		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
 			"state not held: runs on %s take no lock, so a hold would block none\n\nTurn locking on in its backend block, and run init.", inert.Line(s.address))
-	case root != nil && len(sourcesOf(watchers).Lack(root)) == len(root.GetLockKinds()):
+	case root != nil && len(sourcesOf(pollers).Lack(root)) == len(root.GetLockKinds()):
 		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
 			"state not held: runs on %s lock %s that the daemon does not watch, so a hold would block none\n\n"+
 				"Have its operator add that as a source, or this endpoint to that source's aliases.", inert.Line(s.address), plain.Places(root.GetLockKinds()))
-	case root != nil, used, !slices.ContainsFunc(watchers, canHold):
+	case root != nil, used, !slices.ContainsFunc(pollers, canHold):
 		return nil
 	}
-	states, err := statesOf(ctx, watchers)
+	states, err := statesOf(ctx, pollers)
 	switch {
 	case slices.Contains(states, s.address):
 		return nil
@@ -58,7 +59,7 @@ func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
 func (k *Monitor) notWatched(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, backendTimeout/3)
 	defer cancel()
-	states, _ := statesOf(ctx, k.allWatchers()) // The refusal stands without an offer.
+	states, _ := statesOf(ctx, k.allPollers()) // The refusal stands without an offer.
 	if !lockref.Ref(address).IsURL() {
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
 			"state not held: %s is not a state's URL\n\nA hold is on one state. Give its URL, or run tfwho hold in its root's folder.%s", inert.Line(address), offer(address, states))
@@ -67,20 +68,20 @@ func (k *Monitor) notWatched(ctx context.Context, address string) error {
 		"state not held: the daemon does not watch %s\n\nCheck the address, or have its operator add the backend as a source.%s", inert.Line(address), offer(address, states))
 }
 
-func canHold(w *watcher) bool {
-	_, can := w.Backend.(backend.Holder)
+func canHold(p *poll.Poller) bool {
+	_, can := p.Backend.(backend.Holder)
 	return can
 }
 
 // statesOf returns the states of every source that answers, and the first failure.
-func statesOf(ctx context.Context, watchers []*watcher) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+func statesOf(ctx context.Context, pollers poll.Pollers) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, poll.ListTimeout)
 	defer cancel()
-	states := make([][]string, len(watchers))
+	states := make([][]string, len(pollers))
 	var lists errgroup.Group
 	lists.SetLimit(concurrentReads)
-	for i, w := range watchers {
-		if holder, can := w.Backend.(backend.Holder); can {
+	for i, p := range pollers {
+		if holder, can := p.Backend.(backend.Holder); can {
 			lists.Go(func() (err error) {
 				states[i], err = holder.States(ctx)
 				return err

@@ -86,7 +86,7 @@ func (k *Monitor) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness
 // have spelt a watched state in its own way.
 func (link *Link) seekLock() {
 	if k := link.state.monitor; k.mayBeMisspelt(link.state.address) {
-		k.spawn(func() { k.pollSoon(k.life, pb.LockKind_LOCK_KIND_POSTGRES) })
+		k.spawn(func() { k.allPollers().PollSoon(k.life, pb.LockKind_LOCK_KIND_POSTGRES) })
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 const maxUnwatchedLocks = 100
@@ -35,9 +36,9 @@ func (k *Monitor) List(ctx context.Context, viewer auth.Person, request *pb.List
 		response.ReadTime = began
 	}
 	// A source's last poll may have worked, but "no lock" must not be believed now.
-	for w, failure := range failed {
-		if i := slices.IndexFunc(response.Sources, func(source *pb.Source) bool { return source.GetName() == w.Name }); i >= 0 {
-			response.Sources[i].Stale, response.Sources[i].Error = true, describeFailure(failure)
+	for p, failure := range failed {
+		if i := slices.IndexFunc(response.Sources, func(source *pb.Source) bool { return source.GetName() == p.Name }); i >= 0 {
+			poll.MarkFailed(response.Sources[i], failure)
 		}
 	}
 	return response, nil
@@ -97,7 +98,7 @@ func (k *Monitor) refreshRef(ctx context.Context, q query) (read bool, failed fa
 			addresses = []string{gone.GetState()}
 		} else if !q.ref.IsName() {
 			// A lock that is newer than the last poll may be the one that is meant.
-			k.pollSoon(ctx)
+			k.allPollers().PollSoon(ctx)
 		}
 	}
 	read, failed = len(addresses) > 0, failures{}

@@ -16,6 +16,8 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
@@ -86,7 +88,7 @@ type hanging struct {
 
 func (h *hanging) List(ctx context.Context) (map[string]backend.Version, error) {
 	for h.hangs.Load() {
-		if !pause(ctx, time.Second, nil) {
+		if !wait.For(ctx, time.Second, nil) {
 			return nil, ctx.Err()
 		}
 	}
@@ -131,7 +133,7 @@ func TestHalfALockIsNotReleased(t *testing.T) {
 
 		table := &memory.Backend{StoredAs: inTable}
 		table.Put(network, info.Payload())
-		s.sources = append(s.sources, Source{Name: "table", Backend: table, Interval: 10 * time.Second})
+		s.sources = append(s.sources, poll.Source{Name: "table", Backend: table, Interval: 10 * time.Second})
 		s.restart()
 		s.released(s.unlock(s.ana, lock))
 		if left, _ := table.List(t.Context()); len(left) > 0 || s.list(network, nil).GetUnwatched() {

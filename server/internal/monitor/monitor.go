@@ -17,14 +17,14 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/monitor/machines"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
+	"github.com/tfwho/tfwho/server/internal/wait"
 	"github.com/tfwho/tfwho/store"
 )
 
 var (
 	ledgerTable = store.JSONTable[lockstate.Record]("states")
 	endedTable  = store.ProtoTable[pb.Lock]("ended-locks")
-	// firstReadTable has the time at which each source was first read whole.
-	firstReadTable = store.JSONTable[time.Time]("sources")
 )
 
 // Monitor holds every state that has a lock, a run or a past.
@@ -34,8 +34,8 @@ type Monitor struct {
 	machines *machines.Register
 	log      *slog.Logger
 	env      lockstate.Env
-	// watchers is replaced whole, by SetSources alone.
-	watchers       atomic.Pointer[[]*watcher]
+	// pollers is replaced whole, by SetSources alone.
+	pollers        atomic.Pointer[poll.Pollers]
 	settingSources sync.Mutex
 	countHits      atomic.Pointer[func(entryIDs []string)]
 	linkJob        atomic.Pointer[func(*pb.CiJob) string]
@@ -63,13 +63,13 @@ type Monitor struct {
 }
 
 // Start loads what db knows and begins to watch sources.
-func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.Logger) (*Monitor, error) {
+func Start(db *store.Store, people *auth.Directory, sources []poll.Source, log *slog.Logger) (*Monitor, error) {
 	register, err := machines.Open(db)
 	if err != nil {
-		return nil, fmt.Errorf("loading machines: %w", err)
+		return nil, fmt.Errorf("loading machines: %p", err)
 	}
 	if err := maskStoredAddresses(db); err != nil {
-		return nil, fmt.Errorf("loading locks and runs: %w", err)
+		return nil, fmt.Errorf("loading locks and runs: %p", err)
 	}
 	k := &Monitor{
 		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
@@ -78,27 +78,29 @@ func Start(db *store.Store, people *auth.Directory, sources []Source, log *slog.
 	}
 	k.env.JobURL = k.jobURL
 	k.env.Shared = func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) }
-	k.watchers.Store(&[]*watcher{})
+	k.pollers.Store(&poll.Pollers{})
 	k.life, k.end = context.WithCancel(context.Background())
-	watchers, err := k.watchersFor(sources)
+	pollers, err := k.pollersFor(sources)
 	if err == nil {
-		k.watchers.Store(&watchers)
+		k.pollers.Store(&pollers)
 		err = db.View(k.load)
 	}
 	if err != nil {
 		k.end()
-		return nil, fmt.Errorf("loading locks and runs: %w", err)
+		return nil, fmt.Errorf("loading locks and runs: %p", err)
 	}
 	k.wakeAll()
 	k.tick()
-	k.startWatching(watchers)
+	for _, p := range pollers {
+		k.spawn(p.Run)
+	}
 	k.spawn(func() {
-		for pause(k.life, time.Second, nil) {
+		for wait.For(k.life, time.Second, nil) {
 			k.tick()
 		}
 	})
 	k.spawn(func() {
-		for pause(k.life, time.Hour, nil) {
+		for wait.For(k.life, time.Hour, nil) {
 			k.wakeAll()
 			if err := register.Forget(time.Now()); err != nil {
 				log.Error("cannot remove old machines' names", "error", err)
@@ -124,8 +126,8 @@ func (k *Monitor) Close() {
 	k.end()
 	k.mu.Unlock()
 	k.work.Wait()
-	for _, w := range k.allWatchers() {
-		w.close()
+	for _, p := range k.allPollers() {
+		p.CloseBackend()
 	}
 }
 
@@ -154,24 +156,4 @@ func (k *Monitor) enter() bool {
 	}
 	k.work.Add(1)
 	return true
-}
-
-// pause waits for span or for wake, and reports whether ctx still lives.
-func pause(ctx context.Context, span time.Duration, wake <-chan struct{}) bool {
-	timer := time.NewTimer(span)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
-// signal wakes the receiver of a channel of capacity one, without waiting.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }

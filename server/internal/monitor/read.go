@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,16 +11,17 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
-	backendTimeout = 15 * time.Second
+	backendTimeout  = 15 * time.Second
+	concurrentReads = 8
 	// frequentPoll keeps a waiter's start within a second of an unwrapped holder's
 	// unlock, and leaves a slow read room within the 2 s of an unbroken view.
 	frequentPoll = 500 * time.Millisecond
 	maxReadRetry = 30 * time.Second
-	// maxReads bounds the connections to one source when every run reconnects at once.
-	maxReads = 64
 )
 
 // withBackend calls use when no other read or release of this state is under way.
@@ -50,12 +50,14 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 	var ticket lockstate.Ticket
 	s.look(func(l *lockstate.Tracker) { ticket = l.BeginRead(time.Now()) })
 
-	parts, errs := make([]backend.Lock, len(s.watchers)), make([]error, len(s.watchers))
+	parts, errs := make([]backend.Lock, len(s.pollers)), make([]error, len(s.pollers))
+	limited, cancel := context.WithTimeout(ctx, backendTimeout)
+	defer cancel()
 	var reads sync.WaitGroup
-	for i, w := range s.watchers {
+	for i, p := range s.pollers {
 		// Waiting for a source that is known to hang would slow the others.
-		if errs[i] = w.lastFailure(); errs[i] == nil || len(s.watchers) == 1 {
-			reads.Go(func() { parts[i], errs[i] = w.read(ctx, s.address) })
+		if errs[i] = p.LastFailure(); errs[i] == nil || len(s.pollers) == 1 {
+			reads.Go(func() { parts[i], errs[i] = p.Read(limited, s.address) })
 		}
 	}
 	reads.Wait()
@@ -64,11 +66,11 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 		return nil, ctx.Err()
 	}
 	reading, failed := lockstate.Reading{FirstLook: firstLook}, failures{}
-	for i, w := range s.watchers {
+	for i, p := range s.pollers {
 		if errs[i] == nil {
 			reading.Parts = append(reading.Parts, parts[i])
 		} else if !errors.Is(errs[i], backend.ErrGone) {
-			reading.Failed, failed[w] = append(reading.Failed, w.slot), errs[i]
+			reading.Failed, failed[p] = append(reading.Failed, p.Slot), errs[i]
 		}
 	}
 	s.observe(func(l *lockstate.Tracker) { l.FinishRead(ticket, reading, time.Now()) })
@@ -77,28 +79,16 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 }
 
 // failures has the error of each source that a read could not use.
-type failures map[*watcher]error
+type failures map[*poll.Poller]error
 
 // among returns the failure of any of slots.
 func (f failures) among(slots []backend.Slot) error {
-	for w, err := range f {
-		if slices.Contains(slots, w.slot) {
+	for p, err := range f {
+		if slices.Contains(slots, p.Slot) {
 			return err
 		}
 	}
 	return nil
-}
-
-func (w *watcher) read(ctx context.Context, address string) (backend.Lock, error) {
-	ctx, cancel := context.WithTimeout(ctx, backendTimeout)
-	defer cancel()
-	if err := w.reading.Acquire(ctx, 1); err != nil {
-		return backend.Lock{}, fmt.Errorf("waiting behind other reads of %s: %w", w.Name, err)
-	}
-	defer w.reading.Release(1)
-	part, err := w.Backend.Read(ctx, address)
-	part.Place = w.slot.Place
-	return part, err
 }
 
 func unreadable(err error) error {
@@ -115,7 +105,7 @@ func (s *state) startReading() {
 		wake := s.readAgain
 		s.monitor.spawn(func() { s.keepReading(wake) })
 	case s.readAgain != nil && s.tracker.WantsReadAtOnce():
-		signal(s.readAgain)
+		wait.Wake(s.readAgain)
 	}
 }
 
@@ -134,7 +124,7 @@ func (s *state) keepReading(wake chan struct{}) {
 		case !frequent:
 			span, retry = retry, min(2*retry, maxReadRetry)
 		}
-		if !pause(s.monitor.life, span, wake) {
+		if !wait.For(s.monitor.life, span, wake) {
 			return
 		}
 	}

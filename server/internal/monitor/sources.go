@@ -3,192 +3,138 @@ package monitor
 import (
 	"cmp"
 	"context"
-	"io"
+	"errors"
 	"slices"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-	"google.golang.org/protobuf/types/known/timestamppb"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/tfwho/tfwho/internal/inert"
-	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
-	"github.com/tfwho/tfwho/server/internal/policy/release"
-	"github.com/tfwho/tfwho/store"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
-// Source is a place that the operator has named. It is comparable.
-type Source struct {
-	// Name is its URL, without credentials.
-	Name string
-	// Backend is a pointer. If it is an io.Closer, the monitor closes it.
-	Backend backend.Backend
-	// Names says how runs refer to its store.
-	Names    *backend.Names
-	Interval time.Duration
-	Rules    release.Rules
-	// Channel is the Slack channel that hears of its locks, if it has its own.
-	Channel string
-}
-
-// watcher polls one source.
-type watcher struct {
-	Source
-	slot backend.Slot
-	life context.Context
-	end  context.CancelFunc
-	// neverRead belongs to the polling goroutine.
-	neverRead bool
-	pollNow   chan struct{}
-	reading   *semaphore.Weighted
-
-	mu          sync.Mutex
-	failure     error
-	failedPolls int
-	// listing says that the latest listing worked, though its poll may not have ended.
-	listing  bool
-	readTime time.Time
-	// polling says that the latest poll has not ended.
-	polling bool
-	// pollStart is when the latest poll began, and nextPoll is closed when the one after it ends.
-	pollStart time.Time
-	nextPoll  chan struct{}
-}
-
 // SetSources changes what is watched. A source that is as it was is left running.
-func (k *Monitor) SetSources(sources []Source) error {
+func (k *Monitor) SetSources(sources []poll.Source) error {
 	k.settingSources.Lock()
 	defer k.settingSources.Unlock()
-	before := k.allWatchers()
-	after, err := k.watchersFor(sources)
+	before := k.allPollers()
+	after, err := k.pollersFor(sources)
 	if err != nil || slices.Equal(before, after) {
 		return err
 	}
-	k.watchers.Store(&after)
-	for _, w := range before {
-		if !slices.Contains(after, w) {
-			w.end()
+	k.pollers.Store(&after)
+	for _, p := range before {
+		if !slices.Contains(after, p) {
+			p.Stop()
 		}
 	}
 	for _, s := range k.allStates() {
 		_ = s.withBackend(k.life, func() error { // It fails only when the monitor is closed.
 			s.observe(func(l *lockstate.Tracker) {
-				if covering := k.covering(s.address); !slices.Equal(covering, s.watchers) {
-					s.watchers = covering
+				if covering := k.covering(s.address); !slices.Equal(covering, s.pollers) {
+					s.pollers = covering
 					l.Watch(s.sources(), time.Now())
 				}
 			})
 			return nil
 		})
 	}
-	for _, w := range before {
-		if !slices.ContainsFunc(after, func(kept *watcher) bool { return kept.Backend == w.Backend }) {
-			w.close()
+	for _, p := range before {
+		if !slices.ContainsFunc(after, func(kept *poll.Poller) bool { return kept.Backend == p.Backend }) {
+			p.CloseBackend()
 		}
 	}
-	k.startWatching(slices.DeleteFunc(slices.Clone(after), func(w *watcher) bool { return slices.Contains(before, w) }))
+	for _, p := range after {
+		if !slices.Contains(before, p) {
+			k.spawn(p.Run)
+		}
+	}
 	k.announce(nil, nil, nil)
 	return nil
 }
 
-func (k *Monitor) allWatchers() []*watcher { return *k.watchers.Load() }
-
-// watchersFor returns the running watcher of each source, or a new one.
-func (k *Monitor) watchersFor(sources []Source) (watchers []*watcher, err error) {
-	running := k.allWatchers()
-	err = k.store.View(func(tx *store.Tx) error {
-		for _, source := range sources {
-			if i := slices.IndexFunc(running, func(w *watcher) bool { return w.Source == source }); i >= 0 {
-				watchers = append(watchers, running[i])
-				continue
-			}
-			_, known, err := firstReadTable.Get(tx, source.Name)
-			if err != nil {
-				return err
-			}
-			w := &watcher{
-				Source: source, slot: backend.SlotOf(source.Backend), neverRead: !known,
-				pollNow: make(chan struct{}, 1), nextPoll: make(chan struct{}), reading: semaphore.NewWeighted(maxReads),
-			}
-			w.life, w.end = context.WithCancel(k.life)
-			watchers = append(watchers, w)
+// pollersFor returns the running poller of each source, or a new one.
+func (k *Monitor) pollersFor(sources []poll.Source) (pollers poll.Pollers, err error) {
+	running := k.allPollers()
+	for _, source := range sources {
+		if i := slices.IndexFunc(running, func(p *poll.Poller) bool { return p.Source == source }); i >= 0 {
+			pollers = append(pollers, running[i])
+			continue
 		}
-		return nil
-	})
-	return watchers, err
-}
-
-func (w *watcher) close() {
-	if closer, ok := w.Backend.(io.Closer); ok {
-		closer.Close()
-	}
-}
-
-// covering returns, for each slot, the narrowest source that covers address.
-func (k *Monitor) covering(address string) (found []*watcher) {
-	for _, w := range k.allWatchers() {
-		if w.Backend.Covers(address) {
-			found = append(found, w)
+		p, err := poll.New(k.life, source, pollObserver{k}, k.store, k.log)
+		if err != nil {
+			return nil, err
 		}
+		pollers = append(pollers, p)
 	}
-	slices.SortStableFunc(found, func(a, b *watcher) int {
-		return cmp.Or(cmp.Compare(a.slot.Kind, b.slot.Kind), cmp.Compare(a.slot.Place, b.slot.Place), cmp.Compare(len(b.Name), len(a.Name)))
-	})
-	return slices.CompactFunc(found, func(a, b *watcher) bool { return a.slot == b.slot })
+	return pollers, nil
 }
+
+func (k *Monitor) allPollers() poll.Pollers { return *k.pollers.Load() }
+
+func (k *Monitor) covering(address string) poll.Pollers { return k.allPollers().Covering(address) }
 
 // Channel returns the Slack channel of the source with this name, if it has its own.
 func (k *Monitor) Channel(source string) string {
-	watchers := k.allWatchers()
-	if i := slices.IndexFunc(watchers, func(w *watcher) bool { return w.Name == source }); i >= 0 {
-		return watchers[i].Channel
+	for _, p := range k.allPollers() {
+		if p.Name == source {
+			return p.Channel
+		}
 	}
 	return ""
 }
 
 // Sources returns the health of every source.
 func (k *Monitor) Sources() (sources []*pb.Source) {
-	for _, w := range k.allWatchers() {
-		sources = append(sources, w.view())
+	for _, p := range k.allPollers() {
+		sources = append(sources, p.Health())
 	}
 	return sources
 }
 
-func (w *watcher) view() *pb.Source {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	view := &pb.Source{Name: w.Name, ReadOnly: w.Rules.ReadOnly}
-	if w.readTime.IsZero() {
-		view.Stale, view.Error = true, "the first read has not finished"
-	} else {
-		view.ReadTime = timestamppb.New(w.readTime)
+// pollObserver is the monitor as its pollers see it.
+type pollObserver struct{ monitor *Monitor }
+
+func (o pollObserver) HealthChanged() { o.monitor.announce(nil, nil, nil) }
+
+// Listed reads each state whose listed lock differs from the one that is known.
+// A listing can lag, so it never changes a tracker itself.
+func (o pollObserver) Listed(ctx context.Context, p *poll.Poller, listing poll.Listing) error {
+	reads, going := errgroup.WithContext(ctx)
+	reads.SetLimit(concurrentReads)
+	for _, address := range o.monitor.differing(p, listing) {
+		// Each further read of a hanging backend would wait out its timeout too.
+		if errors.Is(context.Cause(going), context.DeadlineExceeded) {
+			break
+		}
+		reads.Go(func() error {
+			s, done := o.monitor.use(address)
+			defer done()
+			failed, err := s.refresh(ctx, listing.First)
+			return cmp.Or(err, failed[p])
+		})
 	}
-	if waited := time.Since(w.pollStart); w.polling && waited >= w.patience() {
-		view.Stale, view.Error = true, "it has not answered a poll that began "+plain.Age(waited)+" ago"
-	}
-	if w.failure != nil {
-		view.Stale, view.Error = true, describeFailure(w.failure)
-	}
-	return view
+	return reads.Wait()
 }
 
-// patience is how long a poll may take before it is overdue. A source that is
-// slow to list is given more by a longer interval.
-func (w *watcher) patience() time.Duration { return max(minPatience, w.Interval/2) }
-
-func describeFailure(err error) string { return inert.Clip(err.Error(), 1024) }
-
-func (w *watcher) stale() bool { return w.view().GetStale() }
-
-// lastFailure returns the latest poll's error, unless the source has answered since.
-func (w *watcher) lastFailure() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.listing {
-		return nil
+// differing returns the states whose trackers disagree with a source's listing.
+func (k *Monitor) differing(p *poll.Poller, listing poll.Listing) (addresses []string) {
+	for _, s := range k.awakeStates() {
+		s.look(func(l *lockstate.Tracker) {
+			if !slices.Contains(s.pollers, p) {
+				return
+			}
+			if version, locked := listing.Locks[s.address]; !l.Agrees(p.Slot, version, locked) || len(l.UnheardNames()) > 0 {
+				addresses = append(addresses, s.address)
+			}
+			delete(listing.Locks, s.address)
+		})
 	}
-	return w.failure
+	for address := range listing.Locks {
+		if slices.Contains(k.covering(address), p) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }

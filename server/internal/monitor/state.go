@@ -9,6 +9,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -16,9 +17,9 @@ import (
 type state struct {
 	monitor *Monitor
 	address string
-	// watchers has one for each slot that is watched here, by kind. Changing it
+	// pollers has one for each slot that is watched here, by kind. Changing it
 	// takes both backendTurn and mu, so either is enough to read it.
-	watchers []*watcher
+	pollers poll.Pollers
 	// backendTurn is held, by sending, for a read or a release. They must not
 	// overlap, or an old answer could be taken for a new one.
 	backendTurn chan struct{}
@@ -45,21 +46,21 @@ type state struct {
 }
 
 func (k *Monitor) newState(address string, record lockstate.Record) *state {
-	s := &state{monitor: k, address: address, watchers: k.covering(address), backendTurn: make(chan struct{}, 1)}
+	s := &state{monitor: k, address: address, pollers: k.covering(address), backendTurn: make(chan struct{}, 1)}
 	s.tracker = lockstate.Load(k.env, address, s.sources(), record)
 	return s
 }
 
-func (s *state) sources() lockstate.Sources { return sourcesOf(s.watchers) }
+func (s *state) sources() lockstate.Sources { return sourcesOf(s.pollers) }
 
-func sourcesOf(watchers []*watcher) lockstate.Sources {
+func sourcesOf(pollers poll.Pollers) lockstate.Sources {
 	sources := lockstate.Sources{}
-	for _, w := range watchers {
-		source := lockstate.Source{Name: w.Name}
-		if w.Names != nil {
-			source.Fingerprints = w.Names.Fingerprints
+	for _, p := range pollers {
+		source := lockstate.Source{Name: p.Name}
+		if p.Names != nil {
+			source.Fingerprints = p.Names.Fingerprints
 		}
-		sources[w.slot] = source
+		sources[p.Slot] = source
 	}
 	return sources
 }

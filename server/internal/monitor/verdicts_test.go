@@ -12,6 +12,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 const (
@@ -188,7 +189,7 @@ func TestALockThatVanishesUnderItsRunRaisesAnAlert(t *testing.T) {
 func TestTwoHalvesAreOneLockAndOneFailingSourceSlowsNoOther(t *testing.T) {
 	play(t, standard, func(s *fixture) {
 		table := &memory.Backend{StoredAs: pb.LockKind_LOCK_KIND_DYNAMODB}
-		s.sources = append(s.sources, Source{Name: "table", Backend: table, Interval: time.Second})
+		s.sources = append(s.sources, poll.Source{Name: "table", Backend: table, Interval: time.Second})
 		if err := s.monitor.SetSources(s.sources); err != nil {
 			t.Fatal(err)
 		}

@@ -106,18 +106,18 @@ func (s *state) caseOf(l *lockstate.Tracker, name string, now time.Time) (releas
 		return release.Case{}, false
 	}
 	rules := release.Rules{Approvals: release.Solo, AutoRelease: true}
-	for _, w := range s.watchers {
-		if !slices.Contains(standing.Slots, w.slot) {
+	for _, p := range s.pollers {
+		if !slices.Contains(standing.Slots, p.Slot) {
 			continue
 		}
-		standing.Lock.Stale = standing.Lock.Stale || w.stale()
-		approvals := w.Rules.Approvals
+		standing.Lock.Stale = standing.Lock.Stale || p.Health().GetStale()
+		approvals := p.Rules.Approvals
 		if approvals == release.Standard && s.monitor.people.Alone() {
 			approvals = release.Solo
 		}
 		rules.Approvals = max(rules.Approvals, approvals)
-		rules.ReadOnly = rules.ReadOnly || w.Rules.ReadOnly
-		rules.AutoRelease = rules.AutoRelease && w.Rules.AutoRelease
+		rules.ReadOnly = rules.ReadOnly || p.Rules.ReadOnly
+		rules.AutoRelease = rules.AutoRelease && p.Rules.AutoRelease
 	}
 	requester, _ := s.monitor.people.Person(standing.Lock.GetRequest().GetPerson())
 	return release.Case{

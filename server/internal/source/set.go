@@ -15,7 +15,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/local"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 const (
@@ -213,7 +213,7 @@ func (key spec) open(ctx context.Context, place string) (Opened, error) {
 		return Opened{}, err
 	}
 	id.spec, id.place = key, place
-	return Opened{Config: key.Source, identity: id, Source: monitor.Source{
+	return Opened{Config: key.Source, identity: id, Source: poll.Source{
 		Name: id.fullName(), Backend: watched,
 		Interval: cmp.Or(key.Interval, config.DefaultInterval), Rules: key.Rules(), Channel: string(key.Channel),
 	}}, nil

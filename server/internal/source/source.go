@@ -10,12 +10,12 @@ import (
 
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 // Opened is a source that is ready to be watched.
 type Opened struct {
-	monitor.Source
+	poll.Source
 	Config config.Source
 
 	identity *identity

@@ -1,0 +1,11 @@
+package poll
+
+import (
+	"testing"
+
+	"github.com/tfwho/tfwho/internal/testing/storetest"
+)
+
+func TestFrozenRecordsAreReadWhole(t *testing.T) {
+	storetest.WantWhole(t, firstReadTable)
+}
