@@ -7,6 +7,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/notify/internal/blocks"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -56,7 +57,7 @@ func (c Card) buttons(topic Topic, reason string) []blocks.Button {
 		switch action {
 		case pb.Action_ACTION_UNLOCK:
 			button.Label, button.Style, button.Question = "Unlock", slack.StylePrimary, risk(lock)
-			if lock.GetVerdict() != pb.Verdict_VERDICT_DEAD && lock.GetVerdict() != pb.Verdict_VERDICT_ABANDONED {
+			if !plain.RunEnded(lock.GetVerdict()) || lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING {
 				button.Style = slack.StyleDanger
 			}
 			click.Reason = reason

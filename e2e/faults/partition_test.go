@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/internal/testing/stage"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -89,7 +90,7 @@ func TestASilentPartitionProvesNothing(t *testing.T) {
 	live.Type("yes\n")
 	live.Wait().Want(0, "Apply complete!")
 	for _, event := range s.history(t, lock.GetId()) {
-		if verdict := event.GetVerdict(); verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING {
+		if verdict := event.GetVerdict(); plain.ProvenDead(verdict) {
 			t.Errorf("the live run was taken for dead: %v", event)
 		}
 	}

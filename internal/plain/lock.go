@@ -24,10 +24,16 @@ func Operation(lock *pb.Lock) string {
 	return strings.ToLower(strings.TrimPrefix(lock.GetOperation(), "OperationType"))
 }
 
-// RunEnded reports whether a verdict has evidence that the lock's engine is
-// gone, whether or not something that it started lingers.
+// ProvenDead reports whether a verdict says that the lock's engine was watched
+// dying, whether or not something that it started lingers.
+func ProvenDead(verdict pb.Verdict) bool {
+	return verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING
+}
+
+// RunEnded is ProvenDead, or the weaker evidence of a look at the holder's
+// machine that found no engine.
 func RunEnded(verdict pb.Verdict) bool {
-	return verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_LINGERING || verdict == pb.Verdict_VERDICT_ABANDONED
+	return ProvenDead(verdict) || verdict == pb.Verdict_VERDICT_ABANDONED
 }
 
 // InUse reports whether a lock's holder shows signs of life, so that only an

@@ -66,10 +66,10 @@ func unlockQuestion(lock *pb.Lock) string {
 		return "A request is open already. Add your reason to it, without approving it?"
 	case onlyAsks(lock):
 		return "Ask for approval to release this lock?"
-	case lock.GetVerdict() == pb.Verdict_VERDICT_DEAD || lock.GetVerdict() == pb.Verdict_VERDICT_ABANDONED:
-		return "Release this lock?"
 	case lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING:
 		return "End what its run left running, and release this lock?"
+	case plain.RunEnded(lock.GetVerdict()):
+		return "Release this lock?"
 	default:
 		return "Its run is not proven dead. If it is alive, a release can lose state. Release this lock?"
 	}

@@ -43,7 +43,7 @@ func Fix(match *pb.Match) string {
 // hasEnded reports whether the lock is known to be there, with nothing of its run left.
 func hasEnded(lock *pb.Lock) bool {
 	verdict := lock.GetVerdict()
-	return lock.GetId() != "" && lock.GetEnd() == nil && !lock.GetStale() && (verdict == pb.Verdict_VERDICT_DEAD || verdict == pb.Verdict_VERDICT_ABANDONED)
+	return lock.GetId() != "" && lock.GetEnd() == nil && !lock.GetStale() && plain.RunEnded(verdict) && verdict != pb.Verdict_VERDICT_LINGERING
 }
 
 func byVerdict(lock *pb.Lock) string {

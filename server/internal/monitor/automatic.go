@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
@@ -17,7 +17,7 @@ const firstAutomaticRetry, slowestAutomaticRetry = 30 * time.Second, time.Hour
 func (s *state) startAutoRelease() {
 	for _, held := range s.held {
 		// This runs on every heartbeat, so it builds no case for a lock that cannot qualify.
-		if held.Verdict != pb.Verdict_VERDICT_HELD && (!verdict.ProvenDead(held.Verdict) || !s.autoReleases()) {
+		if held.Verdict != pb.Verdict_VERDICT_HELD && (!plain.ProvenDead(held.Verdict) || !s.autoReleases()) {
 			continue
 		}
 		if held.Name == s.autoReleased && time.Since(s.autoReleaseTime) < s.autoReleaseRetry {

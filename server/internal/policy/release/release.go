@@ -12,7 +12,6 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // Approvals says who must agree to release a lock that is not proven dead.
@@ -276,7 +275,7 @@ func (c Case) needsOverride() bool {
 	return plain.InUse(c.Lock) || c.Rivaled && c.Rules.Approvals == Solo
 }
 
-func (c Case) provenDead() bool { return verdict.ProvenDead(c.Lock.GetVerdict()) }
+func (c Case) provenDead() bool { return plain.ProvenDead(c.Lock.GetVerdict()) }
 
 func (c Case) owns(person auth.Person) bool {
 	return c.Lock.GetOwner() != "" && c.Lock.GetOwner() == person.Name

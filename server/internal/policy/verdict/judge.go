@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -89,7 +90,7 @@ func Judge(lock Lock, runs []Run, now time.Time) Finding {
 		finding.Bound = finding.Run == bound
 		finding.AwaitingRead = finding.Run.ReadAt < finding.Run.Stage()
 	}
-	if ProvenDead(finding.Verdict) {
+	if plain.ProvenDead(finding.Verdict) {
 		if finding.unproven = deathLacks(lock, *bound); finding.unproven != "" || len(finding.rivals) > 0 {
 			finding.Verdict = pb.Verdict_VERDICT_UNKNOWN
 		}
@@ -170,9 +171,4 @@ func likelier(a, b *Run, lock Lock) *Run {
 // Rivaled reports whether a recent look found an engine that may own the lock.
 func (f Finding) Rivaled() bool {
 	return slices.ContainsFunc(f.rivals, func(s sighting) bool { return !s.Provider && f.now.Sub(s.time) <= LookLasts })
-}
-
-// ProvenDead reports whether a verdict says that the holder's engine was watched dying.
-func ProvenDead(v pb.Verdict) bool {
-	return v == pb.Verdict_VERDICT_DEAD || v == pb.Verdict_VERDICT_LINGERING
 }

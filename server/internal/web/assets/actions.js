@@ -3,7 +3,7 @@
 // opened, and sends that verdict or request, so nobody acts on what they did not see.
 import { mayAct, post, session } from "./api.js";
 import { ask, field, h, notice, select, toast } from "./dom.js";
-import { badge, isDead, stateName } from "./words.js";
+import { badge, runEnded, stateName } from "./words.js";
 
 function reasonField(label, { required = true, maxlength = 1000, hint = "It is kept in the history." } = {}) {
   return field(label, h("input", { name: "reason", required, maxlength, autocomplete: "off" }), hint);
@@ -18,11 +18,11 @@ function summary(lock) {
 
 function caution(lock) {
   if (lock.verdict === "VERDICT_ALIVE" && lock.run) return notice("bad", "Its run is alive", "Releasing it kills that run, which then saves nothing more.");
-  if (lock.verdict === "VERDICT_ALIVE" || lock.connected && !isDead(lock.verdict)) {
+  if (lock.verdict === "VERDICT_ALIVE" || lock.connected && !runEnded(lock.verdict)) {
     return notice("bad", "Its holder may be at work", "It would not notice a release, and could overwrite the next run's state.");
   }
   if (lock.verdict === "VERDICT_LINGERING") return h("p", "What its run left running is ended first.");
-  return !isDead(lock.verdict) && !lock.hold
+  return !runEnded(lock.verdict) && !lock.hold
     && notice("warn", "Its run is not proven dead", "If it is alive, two runs could write one state. Make sure that it has ended.");
 }
 
@@ -105,7 +105,7 @@ export function actionButtons(lock) {
   const button = (kind, label, onclick) => h(`button${kind}`, { "data-key": label, onclick }, label);
   return [
     may("APPROVE") && button(".primary", "Approve…", () => approve(lock)),
-    may("UNLOCK") && !may("APPROVE") && button(isDead(lock.verdict) ? ".primary" : "", "Release…", () => unlock(lock, true)),
+    may("UNLOCK") && !may("APPROVE") && button(runEnded(lock.verdict) ? ".primary" : "", "Release…", () => unlock(lock, true)),
     may("REQUEST") && button("", "Ask to release…", () => unlock(lock, false)),
     may("WITHDRAW") && button("", "Withdraw…", () => withdraw(lock)),
     may("DENY") && !may("WITHDRAW") && button("", "Deny…", () => deny(lock)),

@@ -2,7 +2,7 @@
 import { actionButtons, hold, requestLines, requestsOf } from "./actions.js";
 import { get, mayAct, session, watchLocks } from "./api.js";
 import { debounce, empty, fill, h, heading, notice, patch, remember } from "./dom.js";
-import { badge, between, clock, count, inUse, isDead, lockLink, operation, stateName, verdicts } from "./words.js";
+import { badge, between, clock, count, inUse, lockLink, operation, runEnded, stateName, verdicts } from "./words.js";
 
 const maxRows = 200;
 const rank = (lock) => Object.keys(verdicts).indexOf(lock.verdict);
@@ -97,7 +97,7 @@ function unwatchedNotice(unwatched) {
 }
 
 function headline(locks) {
-  const dead = locks.filter((lock) => isDead(lock.verdict)).length;
+  const dead = locks.filter((lock) => runEnded(lock.verdict)).length;
   const requests = locks.filter((lock) => lock.request).length;
   const waiting = new Set(locks.flatMap((lock) => lock.waiters.map((waiter) => waiter.person))).size;
   return [h("b", count(locks.length, "lock")), [

@@ -12,9 +12,9 @@ export const verdicts = {
   VERDICT_ALIVE: { name: "Alive", gloss: "Its run exists" },
 };
 
-export const isDead = (verdict) => ["VERDICT_DEAD", "VERDICT_LINGERING", "VERDICT_ABANDONED"].includes(verdict);
+export const runEnded = (verdict) => ["VERDICT_DEAD", "VERDICT_LINGERING", "VERDICT_ABANDONED"].includes(verdict);
 
-export const inUse = (lock) => lock.verdict === "VERDICT_ALIVE" || lock.connected && !isDead(lock.verdict);
+export const inUse = (lock) => lock.verdict === "VERDICT_ALIVE" || lock.connected && !runEnded(lock.verdict);
 
 export function badge(verdict) {
   const name = verdicts[verdict]?.name;
