@@ -15,13 +15,12 @@ import (
 	"github.com/tfwho/tfwho/server/internal/ci"
 	"github.com/tfwho/tfwho/server/internal/history/retention"
 	"github.com/tfwho/tfwho/server/internal/metrics"
-	"github.com/tfwho/tfwho/server/internal/teamrunbook"
 	"github.com/tfwho/tfwho/server/internal/web"
 	"github.com/tfwho/tfwho/server/internal/webhook"
 )
 
-// addFeatures adds everything that rests on the monitor. The runbook goes before
-// what shows it, and the metrics last, when every outbox is known.
+// addFeatures adds everything that rests on the monitor. The metrics go last,
+// when every outbox is known.
 func (d *daemon) addFeatures() error {
 	for _, add := range []func() error{d.addPeople, d.addRunbook, d.addSlack, d.addWebhooks, d.addCI, d.addWeb, d.addOperations} {
 		if err := add(); err != nil {
@@ -56,11 +55,7 @@ func (d *daemon) addPeople() error {
 	return nil
 }
 
-func (d *daemon) addRunbook() (err error) {
-	if d.book, err = teamrunbook.Open(d.store, time.Now, d.log); err != nil {
-		return fmt.Errorf("cannot read the runbook: %w; restore the data folder from a backup", err)
-	}
-	d.monitor.CountHitsWith(d.book.RecordHits)
+func (d *daemon) addRunbook() error {
 	d.services = append(d.services, api.Runbook(d.book, d.monitor))
 	d.workers = append(d.workers, func(ctx context.Context) error {
 		<-ctx.Done()
@@ -88,8 +83,7 @@ func (d *daemon) addWebhooks() error {
 	return nil
 }
 
-func (d *daemon) addCI() error {
-	var systems ci.Systems
+func (d *daemon) ciSystems() (systems ci.Systems) {
 	for _, stated := range d.config.CI {
 		system := &ci.System{
 			Kind: pb.CiSystem(stated.Kind), APIURL: stated.API(), WebURL: stated.Web(), Token: secret(stated.TokenVariable()),
@@ -100,9 +94,12 @@ func (d *daemon) addCI() error {
 		}
 		systems = append(systems, system)
 	}
-	d.monitor.LinkJobsWith(systems.Link)
+	return systems
+}
+
+func (d *daemon) addCI() error {
 	// It runs with no systems too, to say in a lock's evidence why nobody is asked.
-	d.addWorkers((&ci.Inquirer{Systems: systems, Runs: d.monitor, Log: d.log}).Run)
+	d.addWorkers((&ci.Inquirer{Systems: d.ci, Runs: d.monitor, Log: d.log}).Run)
 	return nil
 }
 

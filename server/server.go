@@ -5,12 +5,14 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"math"
 	"net/http"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
@@ -18,6 +20,7 @@ import (
 	"github.com/tfwho/tfwho/internal/home"
 	"github.com/tfwho/tfwho/server/internal/api"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/ci"
 	"github.com/tfwho/tfwho/server/internal/config"
 	"github.com/tfwho/tfwho/server/internal/metrics"
 	"github.com/tfwho/tfwho/server/internal/monitor"
@@ -79,6 +82,7 @@ type daemon struct {
 	people  *auth.Directory
 	monitor *monitor.Monitor
 	book    *teamrunbook.Book
+	ci      ci.Systems
 
 	// Each feature adds to these before the port is served.
 	services []api.Service
@@ -119,7 +123,7 @@ func Run(ctx context.Context, options Options) error {
 	if err := d.writeAdminFiles(listener.URL); err != nil {
 		return err
 	}
-	if err := d.startKeeper(); err != nil {
+	if err := d.startMonitor(); err != nil {
 		return err
 	}
 	defer d.monitor.Close()
@@ -140,6 +144,21 @@ func (d *daemon) configure(ctx context.Context) (err error) {
 		return err
 	}
 	return d.setSources(ctx, d.config.Sources)
+}
+
+// startMonitor opens what the monitor depends on, and then begins to watch.
+func (d *daemon) startMonitor() (err error) {
+	if d.book, err = teamrunbook.Open(d.store, time.Now, d.log); err != nil {
+		return fmt.Errorf("cannot read the runbook: %w; restore the data folder from a backup", err)
+	}
+	d.ci = d.ciSystems()
+	d.sources.changed = make(chan struct{}, 1)
+	d.workers = append(d.workers, d.rescan)
+	d.monitor, err = monitor.Start(monitor.Parts{
+		Store: d.store, People: d.people, Sources: watched(d.sources.current()), Log: d.log,
+		CountHits: d.book.RecordHits, JobURL: d.ci.Link,
+	})
+	return err
 }
 
 func (d *daemon) serve(ctx context.Context, listener *port.Port) error {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/source"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
@@ -85,13 +84,6 @@ func watched(set source.Set) []poll.Source {
 		sources[i] = opened.Source
 	}
 	return sources
-}
-
-func (d *daemon) startKeeper() (err error) {
-	d.sources.changed = make(chan struct{}, 1)
-	d.workers = append(d.workers, d.rescan)
-	d.monitor, err = monitor.Start(d.store, d.people, watched(d.sources.current()), d.log)
-	return err
 }
 
 // rescan looks for roots that have been initialised since the last search.

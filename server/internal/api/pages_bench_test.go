@@ -46,7 +46,8 @@ func newEstate(b *testing.B, states int) estate {
 	e.writeOldHistory(b, 8*states)
 
 	bucket := &memory.Backend{}
-	monitor, err := monitor.Start(db, people, []poll.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
+	sources := []poll.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}
+	monitor, err := monitor.Start(monitor.Parts{Store: db, People: people, Sources: sources, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(b, err)
 	b.Cleanup(monitor.Close)
 	e.locks = lockService{monitor: monitor}

@@ -45,7 +45,7 @@ func withReporter(t *testing.T, script func(*reporter)) {
 		admin, _ := people.Person(auth.FirstAdmin)
 		secret, _, err := people.CreateToken(auth.Caller{Person: admin}, &pb.CreateTokenRequest{Person: "ana", Role: pb.Role_ROLE_MEMBER})
 		rig.Must(t, err)
-		monitor, err := monitor.Start(db, people, nil, slog.New(slog.DiscardHandler))
+		monitor, err := monitor.Start(monitor.Parts{Store: db, People: people, Log: slog.New(slog.DiscardHandler)})
 		rig.Must(t, err)
 		defer monitor.Close()
 

@@ -93,7 +93,7 @@ func (s *fixture) person(name string, role pb.Role) auth.Caller {
 
 func (s *fixture) start() {
 	var err error
-	s.monitor, err = Start(s.store, s.people, s.sources, slog.New(slog.DiscardHandler))
+	s.monitor, err = Start(Parts{Store: s.store, People: s.people, Sources: s.sources, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(s.t, err)
 	synctest.Wait()
 }

@@ -3,20 +3,9 @@ package monitor
 import (
 	"time"
 
-	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
-
-// LinkJobsWith has link give the page of each run's CI job, or nothing.
-func (k *Monitor) LinkJobsWith(link func(*pb.CiJob) string) { k.linkJob.Store(&link) }
-
-func (k *Monitor) jobURL(job *pb.CiJob) string {
-	if link := k.linkJob.Load(); link != nil {
-		return (*link)(job)
-	}
-	return ""
-}
 
 // JobQuestions returns what the CI systems should be asked now.
 func (k *Monitor) JobQuestions() (questions []lockstate.JobQuestion) {

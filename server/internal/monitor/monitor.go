@@ -27,18 +27,29 @@ var (
 	endedTable  = store.ProtoTable[pb.Lock]("ended-locks")
 )
 
+// Parts is what a monitor is made from.
+type Parts struct {
+	Store   *store.Store
+	People  *auth.Directory
+	Sources []poll.Source
+	Log     *slog.Logger
+	// CountHits, if set, is given the runbook entries that each ended run matched.
+	CountHits func(entryIDs []string)
+	// JobURL, if set, returns the page of a run's CI job, or nothing.
+	JobURL func(*pb.CiJob) string
+}
+
 // Monitor holds every state that has a lock, a run or a past.
 type Monitor struct {
-	store    *store.Store
-	people   *auth.Directory
-	machines *machines.Register
-	log      *slog.Logger
-	env      lockstate.Env
+	store     *store.Store
+	people    *auth.Directory
+	machines  *machines.Register
+	log       *slog.Logger
+	env       lockstate.Env
+	countHits func(entryIDs []string)
 	// pollers is replaced whole, by SetSources alone.
 	pollers        atomic.Pointer[poll.Pollers]
 	settingSources sync.Mutex
-	countHits      atomic.Pointer[func(entryIDs []string)]
-	linkJob        atomic.Pointer[func(*pb.CiJob) string]
 	// failingSaves counts the states whose latest save failed.
 	failingSaves atomic.Int64
 
@@ -62,28 +73,33 @@ type Monitor struct {
 	links map[*Link]struct{}
 }
 
-// Start loads what db knows and begins to watch sources.
-func Start(db *store.Store, people *auth.Directory, sources []poll.Source, log *slog.Logger) (*Monitor, error) {
-	register, err := machines.Open(db)
+// Start loads what the store knows and begins to watch the sources.
+func Start(parts Parts) (*Monitor, error) {
+	register, err := machines.Open(parts.Store)
 	if err != nil {
 		return nil, fmt.Errorf("loading machines: %p", err)
 	}
-	if err := maskStoredAddresses(db); err != nil {
+	if err := maskStoredAddresses(parts.Store); err != nil {
 		return nil, fmt.Errorf("loading locks and runs: %p", err)
 	}
-	k := &Monitor{
-		store: db, people: people, machines: register, log: log, links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
-		env:    lockstate.Env{Started: time.Now(), Random: rand.Uint64, Owner: people.Owner},
-		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
+	if parts.JobURL == nil {
+		parts.JobURL = func(*pb.CiJob) string { return "" }
 	}
-	k.env.JobURL = k.jobURL
-	k.env.Shared = func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) }
+	k := &Monitor{
+		store: parts.Store, people: parts.People, machines: register, log: parts.Log, countHits: parts.CountHits,
+		env: lockstate.Env{
+			Started: time.Now(), Random: rand.Uint64, Owner: parts.People.Owner, JobURL: parts.JobURL,
+			Shared: func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) },
+		},
+		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
+		links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
+	}
 	k.pollers.Store(&poll.Pollers{})
 	k.life, k.end = context.WithCancel(context.Background())
-	pollers, err := k.pollersFor(sources)
+	pollers, err := k.pollersFor(parts.Sources)
 	if err == nil {
 		k.pollers.Store(&pollers)
-		err = db.View(k.load)
+		err = k.store.View(k.load)
 	}
 	if err != nil {
 		k.end()
@@ -103,7 +119,7 @@ func Start(db *store.Store, people *auth.Directory, sources []poll.Source, log *
 		for wait.For(k.life, time.Hour, nil) {
 			k.wakeAll()
 			if err := register.Forget(time.Now()); err != nil {
-				log.Error("cannot remove old machines' names", "error", err)
+				k.log.Error("cannot remove old machines' names", "error", err)
 			}
 		}
 	})
@@ -130,9 +146,6 @@ func (k *Monitor) Close() {
 		p.CloseBackend()
 	}
 }
-
-// CountHitsWith has count called with the runbook entries that each ended run matched.
-func (k *Monitor) CountHitsWith(count func(entryIDs []string)) { k.countHits.Store(&count) }
 
 // Unsaved reports whether there are changes that the store has refused so far.
 func (k *Monitor) Unsaved() bool { return k.failingSaves.Load() > 0 }

@@ -123,8 +123,8 @@ func (s *state) save(l *lockstate.Tracker, commit func(func(*store.Tx) error) er
 		return err
 	}
 	l.Saved()
-	if count := s.monitor.countHits.Load(); count != nil && len(changes.Hits) > 0 {
-		s.monitor.spawn(func() { (*count)(changes.Hits) })
+	if count := s.monitor.countHits; count != nil && len(changes.Hits) > 0 {
+		s.monitor.spawn(func() { count(changes.Hits) })
 	}
 	return nil
 }

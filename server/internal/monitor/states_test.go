@@ -16,7 +16,7 @@ func TestAStateThatWaitsForTheStoreHoldsUpNoOthersTick(t *testing.T) {
 	defer db.Close()
 	people, err := auth.Open(db, nil)
 	rig.Must(t, err)
-	k, err := Start(db, people, nil, slog.New(slog.DiscardHandler))
+	k, err := Start(Parts{Store: db, People: people, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(t, err)
 	// That leaves the ticking to this test.
 	k.Close()
