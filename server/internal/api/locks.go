@@ -6,6 +6,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 )
@@ -43,7 +44,21 @@ type lockService struct {
 }
 
 func (s lockService) ListLocks(ctx context.Context, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
-	return s.monitor.List(ctx, auth.From(ctx).Person, request)
+	page, err := paging.Of(request)
+	if err != nil {
+		return nil, err
+	}
+	var listing monitor.Listing
+	if viewer := auth.From(ctx).Person; page.After == "" {
+		listing = s.monitor.Search(ctx, viewer, request)
+	} else {
+		// The first page has read the backends.
+		listing = s.monitor.SearchKnown(viewer, request)
+	}
+	held, next := paging.Take(page, listing.Held, (*monitor.HeldLock).Key)
+	response := listing.Show(held)
+	response.NextPageToken = next
+	return response, nil
 }
 
 func (s lockService) WatchLocks(request *pb.WatchLocksRequest, stream pb.LockService_WatchLocksServer) error {

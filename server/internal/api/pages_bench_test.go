@@ -58,10 +58,10 @@ func newEstate(b *testing.B, states int) estate {
 			read := &pb.ListLocksRequest{Ref: stateNumbered(i)}
 			payload, _ := json.Marshal(backend.Info{ID: fmt.Sprint("lock-", i), Who: "ana@laptop", Operation: "OperationTypePlan", Created: time.Now()})
 			bucket.Put(read.Ref, payload)
-			_, err := monitor.List(b.Context(), auth.Person{}, read)
+			_, err := e.locks.ListLocks(b.Context(), read)
 			if err == nil && i%100 != 0 {
 				bucket.Remove(read.Ref)
-				_, err = monitor.List(b.Context(), auth.Person{}, read)
+				_, err = e.locks.ListLocks(b.Context(), read)
 			}
 			return err
 		})

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 )
@@ -68,11 +69,21 @@ type witnessStream struct{ pb.RunService_ReportRunServer }
 func (w witnessStream) HangUp(cause error) { hangUp(w.Context(), cause) }
 
 func (s runService) ListRuns(_ context.Context, request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
-	return s.monitor.Runs(request)
+	page, err := paging.Of(request)
+	if err != nil {
+		return nil, err
+	}
+	runs, next := paging.TakeByKey(page, s.monitor.Runs(request.GetState()))
+	return &pb.ListRunsResponse{Runs: runs, NextPageToken: next}, nil
 }
 
 func (s runService) ListRecoveries(_ context.Context, request *pb.ListRecoveriesRequest) (*pb.ListRecoveriesResponse, error) {
-	return s.monitor.Recoveries(request)
+	page, err := paging.Of(request)
+	if err != nil {
+		return nil, err
+	}
+	recoveries, next := paging.TakeByKey(page, s.monitor.Recoveries(request.GetRef()))
+	return &pb.ListRecoveriesResponse{Recoveries: recoveries, NextPageToken: next}, nil
 }
 
 func (s runService) AcknowledgeRecovery(ctx context.Context, request *pb.AcknowledgeRecoveryRequest) (*pb.Recovery, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 )
 
 const (
@@ -23,14 +24,13 @@ const (
 	// the list, so that a watch's cost to the daemon does not.
 	watchPause, watchPausePerLock = 200 * time.Millisecond, time.Millisecond
 	unreadLimit                   = time.Minute
-	largestPage                   = 1000
 )
 
 // lockLister is what a watch needs of the monitor.
 type lockLister interface {
 	Changed() <-chan struct{}
-	List(context.Context, auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error)
-	Known(auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error)
+	Search(context.Context, auth.Person, *pb.ListLocksRequest) monitor.Listing
+	ListKnown(auth.Person, *pb.ListLocksRequest) *pb.ListLocksResponse
 }
 
 // watches serves WatchLocks. Nothing is queued: a message is made only when the
@@ -50,19 +50,14 @@ func (w *watches) serve(ctx context.Context, caller auth.Caller, request *pb.Wat
 		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY, "%s is watching locks in %d places already\n\nClose one of them.", caller.Name, maxWatches)
 	}
 	// This reads the backend. From then on the polls keep the locks current.
-	if _, err := w.locks.List(ctx, caller.Person, &pb.ListLocksRequest{Ref: request.GetRef(), Root: request.GetRoot(), PageSize: 1}); err != nil {
-		return err
-	}
+	w.locks.Search(ctx, caller.Person, &pb.ListLocksRequest{Ref: request.GetRef(), Root: request.GetRoot()})
 	for {
 		changed, beat := w.locks.Changed(), time.After(watchBeat)
 		person, err := w.people.Recheck(caller, auth.ReadLocks)
 		if err != nil {
 			return err
 		}
-		message, err := w.snapshot(person, request)
-		if err != nil {
-			return err
-		}
+		message := w.snapshot(person, request)
 		pause := min(watchBeat, watchPause+time.Duration(len(message.Locks))*watchPausePerLock)
 		if err := sendInTime(send, message); err != nil {
 			return err
@@ -87,22 +82,11 @@ func (w *watches) count(person string, change int) int {
 	return w.open[person]
 }
 
-func (w *watches) snapshot(viewer auth.Person, watched *pb.WatchLocksRequest) (message *pb.WatchLocksResponse, _ error) {
-	for request := (&pb.ListLocksRequest{Ref: watched.GetRef(), Root: watched.GetRoot(), Stores: watched.GetStores(), PageSize: largestPage}); ; {
-		page, err := w.locks.Known(viewer, request)
-		if err != nil {
-			return nil, err
-		}
-		if message == nil {
-			message = &pb.WatchLocksResponse{
-				Sources: page.GetSources(), Unwatched: page.GetUnwatched(), UnwatchedLocks: page.GetUnwatchedLocks(),
-				Resolution: page.GetResolution(), Time: page.GetTime(), ReadTime: page.GetReadTime(),
-			}
-		}
-		message.Locks = append(message.Locks, page.GetLocks()...)
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
-			return message, nil
-		}
+func (w *watches) snapshot(viewer auth.Person, watched *pb.WatchLocksRequest) *pb.WatchLocksResponse {
+	list := w.locks.ListKnown(viewer, &pb.ListLocksRequest{Ref: watched.GetRef(), Root: watched.GetRoot(), Stores: watched.GetStores()})
+	return &pb.WatchLocksResponse{
+		Locks: list.GetLocks(), Sources: list.GetSources(), Unwatched: list.GetUnwatched(), UnwatchedLocks: list.GetUnwatchedLocks(),
+		Resolution: list.GetResolution(), Time: list.GetTime(), ReadTime: list.GetReadTime(),
 	}
 }
 

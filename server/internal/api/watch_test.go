@@ -14,6 +14,7 @@ import (
 	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -30,14 +31,14 @@ func (l *changingLock) Changed() <-chan struct{} {
 	return l.changed
 }
 
-func (l *changingLock) List(_ context.Context, viewer auth.Person, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
-	return l.Known(viewer, request)
+func (l *changingLock) Search(context.Context, auth.Person, *pb.ListLocksRequest) monitor.Listing {
+	return monitor.Listing{}
 }
 
-func (l *changingLock) Known(auth.Person, *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
+func (l *changingLock) ListKnown(auth.Person, *pb.ListLocksRequest) *pb.ListLocksResponse {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return &pb.ListLocksResponse{Locks: []*pb.Lock{{Id: strconv.Itoa(l.changes)}}}, nil
+	return &pb.ListLocksResponse{Locks: []*pb.Lock{{Id: strconv.Itoa(l.changes)}}}
 }
 
 func (l *changingLock) change() {

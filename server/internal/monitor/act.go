@@ -10,7 +10,6 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
 )
 
@@ -109,18 +108,4 @@ func (k *Monitor) Snooze(ctx context.Context, caller auth.Caller, request *pb.Sn
 			}
 			return false, err
 		}})
-}
-
-// Acknowledge records that someone has dealt with an apply that died.
-func (k *Monitor) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecoveryRequest) (recovery *pb.Recovery, err error) {
-	if err := caller.Need(auth.ActOnLocks); err != nil {
-		return nil, err
-	}
-	s, done := k.use(k.addressOfRun(request.GetState(), request.GetRunId()))
-	defer done()
-	err = s.decide(func(l *lockstate.Tracker) (err error) {
-		recovery, err = l.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
-		return err
-	})
-	return recovery, err
 }

@@ -111,9 +111,9 @@ func TestANestedEnginesSessionDoesNotDieWithTheOuterRun(t *testing.T) {
 			outer.connect()
 			outer.engines = []*pb.EngineProcess{s.engine(8, func(p *pb.EngineProcess) { p.Operation, p.State = "OperationTypePlan", watchedDatabase })}
 			outer.die(true)
-			list, err := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: watchedDatabase})
-			if lock := list.GetLocks()[0]; err != nil || lock.GetVerdict() != pb.Verdict_VERDICT_UNKNOWN || lock.GetBound() != bound {
-				s.t.Errorf("%s: got %v, %v", database, lock, err)
+			list := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: watchedDatabase})
+			if lock := list.GetLocks()[0]; lock.GetVerdict() != pb.Verdict_VERDICT_UNKNOWN || lock.GetBound() != bound {
+				s.t.Errorf("%s: got %v", database, lock)
 			}
 		})
 	}

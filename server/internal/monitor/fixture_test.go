@@ -119,8 +119,7 @@ func (s *fixture) lock(who, operation string) backend.Info {
 
 // seen returns the state's lock, read afresh, or nil.
 func (s *fixture) seen() *pb.Lock {
-	list, err := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: network})
-	rig.Must(s.t, err)
+	list := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: network})
 	if synctest.Wait(); len(list.GetLocks()) == 0 {
 		return nil
 	}

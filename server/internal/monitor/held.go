@@ -9,16 +9,18 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// heldLock is an entry in the monitor's index of every held lock. It is replaced, never edited.
-type heldLock struct {
+// HeldLock is an entry in the monitor's index of every held lock. It is replaced, never edited.
+type HeldLock struct {
 	lockstate.Held
 	state *state
-	// key orders locks by state.
-	key string
+	key   string
 }
 
+// Key orders locks by state, and stays the same for as long as the lock is held.
+func (h *HeldLock) Key() string { return h.key }
+
 // onlyIn reports whether the lock has no part outside slots.
-func (h *heldLock) onlyIn(slots []backend.Slot) (only bool) {
+func (h *HeldLock) onlyIn(slots []backend.Slot) (only bool) {
 	h.state.look(func(l *lockstate.Tracker) {
 		standing, _ := l.View(h.Name, time.Now())
 		only = !slices.ContainsFunc(standing.Slots, func(slot backend.Slot) bool { return !slices.Contains(slots, slot) })
@@ -47,7 +49,7 @@ func (k *Monitor) announce(s *state, before, after []lockstate.Held) {
 
 func (k *Monitor) reindex(s *state, before, after []lockstate.Held) {
 	place := func(key string) int {
-		i, _ := slices.BinarySearchFunc(k.heldInOrder, key, func(h *heldLock, key string) int { return cmp.Compare(h.key, key) })
+		i, _ := slices.BinarySearchFunc(k.heldInOrder, key, func(h *HeldLock, key string) int { return cmp.Compare(h.key, key) })
 		return i
 	}
 	for _, held := range before {
@@ -56,13 +58,13 @@ func (k *Monitor) reindex(s *state, before, after []lockstate.Held) {
 		delete(k.held, held.Name)
 	}
 	for _, held := range after {
-		entry := &heldLock{Held: held, state: s, key: s.address + "\x00" + held.Name}
+		entry := &HeldLock{Held: held, state: s, key: s.keyOf(held.Name)}
 		k.heldInOrder = slices.Insert(k.heldInOrder, place(entry.key), entry)
 		k.held[held.Name] = entry
 	}
 }
 
-func (k *Monitor) heldNamed(name string) (*heldLock, bool) {
+func (k *Monitor) heldNamed(name string) (*HeldLock, bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	held, found := k.held[name]
@@ -70,7 +72,7 @@ func (k *Monitor) heldNamed(name string) (*heldLock, bool) {
 }
 
 // sortedHeld returns the held locks by state.
-func (k *Monitor) sortedHeld() []*heldLock {
+func (k *Monitor) sortedHeld() []*HeldLock {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return slices.Clone(k.heldInOrder)

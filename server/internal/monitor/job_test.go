@@ -5,7 +5,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
@@ -37,8 +36,7 @@ func (s *fixture) jobEnded(question lockstate.JobQuestion) {
 
 func (s *fixture) wantRecoveries(count int) {
 	s.t.Helper()
-	list, err := s.monitor.Recoveries(&pb.ListRecoveriesRequest{})
-	if rig.Must(s.t, err); len(list.GetRecoveries()) != count {
+	if list := s.recoveries(); len(list) != count {
 		s.t.Fatalf("want %d recoveries, got %v", count, list)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
@@ -17,66 +16,86 @@ import (
 
 const maxUnwatchedLocks = 100
 
-// List returns a page of held locks. Those that a ref names are read afresh.
-func (k *Monitor) List(ctx context.Context, viewer auth.Person, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
-	page, err := paging.Of(request)
-	if err != nil {
-		return nil, err
-	}
+// Listing answers a request for locks. To show a lock costs far more than to
+// find it, so a caller that wants only some of Held shows only those.
+type Listing struct {
+	// Held is the locks that were found, in the order of their keys.
+	Held []*HeldLock
+
+	viewer auth.Person
+	// rest is the answer without its locks.
+	rest *pb.ListLocksResponse
+}
+
+// Show completes the answer with these of its locks, less any that have gone since.
+func (l Listing) Show(held []*HeldLock) *pb.ListLocksResponse {
+	l.rest.Locks = showAll(held, &l.viewer)
+	return l.rest
+}
+
+// List returns every held lock that a request names, as Search finds them.
+func (k *Monitor) List(ctx context.Context, viewer auth.Person, request *pb.ListLocksRequest) *pb.ListLocksResponse {
+	listing := k.Search(ctx, viewer, request)
+	return listing.Show(listing.Held)
+}
+
+// ListKnown is List without a read of any backend.
+func (k *Monitor) ListKnown(viewer auth.Person, request *pb.ListLocksRequest) *pb.ListLocksResponse {
+	listing := k.SearchKnown(viewer, request)
+	return listing.Show(listing.Held)
+}
+
+// Search finds held locks. Those that a ref names are read afresh. It ignores
+// the request's page size and token.
+func (k *Monitor) Search(ctx context.Context, viewer auth.Person, request *pb.ListLocksRequest) Listing {
 	q, began := k.queryOf(request), timestamppb.Now()
 	if viewer.Has(auth.ActOnLocks) {
 		k.noteRoot(q.rootState, q.root)
 	}
-	if q.ref == "" || page.After != "" {
-		return k.list(viewer, q, page), nil
+	if q.ref == "" {
+		return k.search(viewer, q)
 	}
 	read, failed := k.refreshRef(ctx, q)
-	response := k.list(viewer, q, page)
+	listing := k.search(viewer, q)
 	if read && len(failed) == 0 {
-		response.ReadTime = began
+		listing.rest.ReadTime = began
 	}
 	// A source's last poll may have worked, but "no lock" must not be believed now.
 	for p, failure := range failed {
-		if i := slices.IndexFunc(response.Sources, func(source *pb.Source) bool { return source.GetName() == p.Name }); i >= 0 {
-			poll.MarkFailed(response.Sources[i], failure)
+		if i := slices.IndexFunc(listing.rest.Sources, func(source *pb.Source) bool { return source.GetName() == p.Name }); i >= 0 {
+			poll.MarkFailed(listing.rest.Sources[i], failure)
 		}
 	}
-	return response, nil
+	return listing
 }
 
-// Known is List without a read of any backend.
-func (k *Monitor) Known(viewer auth.Person, request *pb.ListLocksRequest) (*pb.ListLocksResponse, error) {
-	page, err := paging.Of(request)
-	if err != nil {
-		return nil, err
-	}
-	return k.list(viewer, k.queryOf(request), page), nil
+// SearchKnown is Search without a read of any backend.
+func (k *Monitor) SearchKnown(viewer auth.Person, request *pb.ListLocksRequest) Listing {
+	return k.search(viewer, k.queryOf(request))
 }
 
-func (k *Monitor) list(viewer auth.Person, q query, page paging.Page) *pb.ListLocksResponse {
+func (k *Monitor) search(viewer auth.Person, q query) Listing {
 	// The sources come first, so that the locks are no older than they say.
-	response := &pb.ListLocksResponse{Sources: k.Sources(), Time: timestamppb.Now(), UnwatchedLocks: k.unwatchedLocks(q)}
-	for _, source := range response.Sources {
-		if read := source.GetReadTime(); read != nil && (response.ReadTime == nil || read.AsTime().Before(response.ReadTime.AsTime())) {
-			response.ReadTime = read
+	rest := &pb.ListLocksResponse{Sources: k.Sources(), Time: timestamppb.Now(), UnwatchedLocks: k.unwatchedLocks(q)}
+	for _, source := range rest.Sources {
+		if read := source.GetReadTime(); read != nil && (rest.ReadTime == nil || read.AsTime().Before(rest.ReadTime.AsTime())) {
+			rest.ReadTime = read
 		}
 	}
 	matching, partial := k.matching(q)
 	if q.state != "" && !partial {
 		sources := sourcesOf(k.covering(q.state))
 		others, noneLeft := sources.Others(q.stores)
-		response.Unwatched = len(sources) == 0 || noneLeft || len(response.UnwatchedLocks) > 0
-		matching = slices.DeleteFunc(matching, func(held *heldLock) bool { return len(others) > 0 && held.onlyIn(others) })
+		rest.Unwatched = len(sources) == 0 || noneLeft || len(rest.UnwatchedLocks) > 0
+		matching = slices.DeleteFunc(matching, func(held *HeldLock) bool { return len(others) > 0 && held.onlyIn(others) })
 	}
-	held, next := paging.Take(page, matching, func(h *heldLock) string { return h.key })
-	response.Locks, response.NextPageToken = showAll(held, &viewer), next
 	if q.ref != "" {
-		response.Resolution = &pb.Resolution{State: q.state, Partial: partial}
+		rest.Resolution = &pb.Resolution{State: q.state, Partial: partial}
 		if len(matching) == 0 {
-			k.mention(q, viewer, response.Resolution)
+			k.mention(q, viewer, rest.Resolution)
 		}
 	}
-	return response
+	return Listing{Held: matching, viewer: viewer, rest: rest}
 }
 
 // refreshRef reads the states that a ref stands for. Where those are not
@@ -166,7 +185,6 @@ func (k *Monitor) Lookup(ctx context.Context, viewer auth.Person) func(ref strin
 		if time.Since(began) > backendTimeout/2 {
 			return nil
 		}
-		list, _ := k.List(ctx, viewer, &pb.ListLocksRequest{Ref: ref}) // Only a page token can be refused.
-		return list
+		return k.List(ctx, viewer, &pb.ListLocksRequest{Ref: ref})
 	}
 }

@@ -26,9 +26,7 @@ const (
 )
 
 func (s *fixture) list(ref string, root *pb.Root) *pb.ListLocksResponse {
-	list, err := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: ref, Root: root})
-	rig.Must(s.t, err)
-	return list
+	return s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: ref, Root: root})
 }
 
 func (s *fixture) wantIDs(what string, locks []*pb.Lock, want ...string) {

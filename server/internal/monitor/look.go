@@ -19,7 +19,7 @@ import (
 func (k *Monitor) Look(ctx context.Context, caller auth.Caller, look *pb.Look) []*pb.Lock {
 	look = redact.Look(look)
 	k.hearMachine(look.GetMachine())
-	var locks []*heldLock
+	var locks []*HeldLock
 	states := map[string]bool{}
 	for _, name := range look.GetLocks() {
 		if held, found := k.heldNamed(name); found {

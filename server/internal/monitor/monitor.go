@@ -64,8 +64,8 @@ type Monitor struct {
 	// awake has those of states that may have more than a past. Most do not.
 	awake map[*state]struct{}
 	// held and heldInOrder have the same locks, by name and by key.
-	held        map[string]*heldLock
-	heldInOrder []*heldLock
+	held        map[string]*HeldLock
+	heldInOrder []*HeldLock
 	changed     chan struct{}
 	// unwatchedKinds has, by state, the kinds of lock that it takes where no source looks.
 	unwatchedKinds map[string][]pb.LockKind
@@ -91,7 +91,7 @@ func Start(parts Parts) (*Monitor, error) {
 			Started: time.Now(), Random: rand.Uint64, Owner: parts.People.Owner, JobURL: parts.JobURL,
 			Shared: func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) },
 		},
-		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*heldLock{}, changed: make(chan struct{}),
+		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*HeldLock{}, changed: make(chan struct{}),
 		links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
 	}
 	k.pollers.Store(&poll.Pollers{})

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -11,9 +12,7 @@ import (
 )
 
 func (s *fixture) recoveries() []*pb.Recovery {
-	list, err := s.monitor.Recoveries(&pb.ListRecoveriesRequest{})
-	rig.Must(s.t, err)
-	return list.GetRecoveries()
+	return slices.Collect(maps.Values(s.monitor.Recoveries("")))
 }
 
 func (s *fixture) onlyRecovery() *pb.Recovery {

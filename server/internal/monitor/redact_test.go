@@ -2,6 +2,8 @@ package monitor
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,11 +45,11 @@ func TestARecoveryThatWasStoredWithATokenIsStillFound(t *testing.T) {
 		rig.Must(t, s.store.Update(func(tx *store.Tx) error { return ledgerTable.Put(tx, stateWithToken, old.Record()) }))
 		s.restart()
 
-		list, err := s.monitor.Recoveries(&pb.ListRecoveriesRequest{Ref: stateWithToken})
-		if err != nil || len(list.GetRecoveries()) != 1 || strings.Contains(list.String(), "canary") {
-			t.Fatalf("got %v, %v", list, err)
+		list := slices.Collect(maps.Values(s.monitor.Recoveries(stateWithToken)))
+		if len(list) != 1 || strings.Contains(list[0].String(), "canary") {
+			t.Fatalf("got %v", list)
 		}
-		s.acknowledge(list.GetRecoveries()[0])
+		s.acknowledge(list[0])
 		s.restart()
 		s.wantRecoveries(0)
 	})

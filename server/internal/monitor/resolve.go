@@ -39,28 +39,28 @@ func (k *Monitor) queryOf(request *pb.ListLocksRequest) query {
 // isRoot reports whether the ref is the state of the caller's folder.
 func (q query) isRoot() bool { return q.state != "" && q.state == q.rootState }
 
-func (h *heldLock) names() lockref.Names {
+func (h *HeldLock) names() lockref.Names {
 	return lockref.Names{Name: h.Name, ID: h.ID, State: h.state.address, Path: h.Path}
 }
 
 // matching returns the held locks that a query names in full or, failing that, in part.
-func (k *Monitor) matching(q query) (locks []*heldLock, partial bool) {
+func (k *Monitor) matching(q query) (locks []*HeldLock, partial bool) {
 	all := k.sortedHeld()
 	if q.ref == "" {
 		return all, false
 	}
-	if locks = only(all, func(h *heldLock) bool { return q.ref.Is(h.names()) || h.state.address == q.state }); len(locks) > 0 {
+	if locks = only(all, func(h *HeldLock) bool { return q.ref.Is(h.names()) || h.state.address == q.state }); len(locks) > 0 {
 		return locks, false
 	}
 	// Anyone who can lock can write a watched state's URL into another lock's Path.
 	if len(k.covering(q.state)) > 0 {
 		return nil, false
 	}
-	locks = only(all, func(h *heldLock) bool { return q.ref.Fits(h.names()) })
+	locks = only(all, func(h *HeldLock) bool { return q.ref.Fits(h.names()) })
 	return locks, len(locks) > 0
 }
 
-func only(locks []*heldLock, wanted func(*heldLock) bool) (kept []*heldLock) {
+func only(locks []*HeldLock, wanted func(*HeldLock) bool) (kept []*HeldLock) {
 	for _, h := range locks {
 		if wanted(h) {
 			kept = append(kept, h)
@@ -81,7 +81,7 @@ func (k *Monitor) mention(q query, viewer auth.Person, found *pb.Resolution) {
 	if q.state == "" {
 		found.Gone = k.goneLocks(q.ref)
 	}
-	var related, similar []*heldLock
+	var related, similar []*HeldLock
 	for _, h := range k.sortedHeld() {
 		switch address := h.state.address; {
 		case address == q.state:

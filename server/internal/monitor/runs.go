@@ -5,48 +5,52 @@ import (
 	"time"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/api/paging"
+	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// Runs returns a page of the runs that have not ended.
-func (k *Monitor) Runs(request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
-	page, err := paging.Of(request)
-	if err != nil {
-		return nil, err
-	}
-	runs, state := map[string]*pb.Run{}, k.Address(request.GetState())
+// Runs returns the runs that have not ended, of one state or, given none, of
+// all. Their keys sort by state.
+func (k *Monitor) Runs(state string) map[string]*pb.Run {
+	runs, address := map[string]*pb.Run{}, k.Address(state)
 	for _, s := range k.awakeStates() {
-		if state == "" || state == s.address {
+		if address == "" || address == s.address {
 			s.look(func(l *lockstate.Tracker) {
 				for _, run := range l.Runs(time.Now()) {
-					runs[s.address+"\x00"+run.GetInfo().GetId()] = run
+					runs[s.keyOf(run.GetInfo().GetId())] = run
 				}
 			})
 		}
 	}
-	response := &pb.ListRunsResponse{}
-	response.Runs, response.NextPageToken = paging.TakeByKey(page, runs)
-	return response, nil
+	return runs
 }
 
-// Recoveries returns a page of the unacknowledged recoveries.
-func (k *Monitor) Recoveries(request *pb.ListRecoveriesRequest) (*pb.ListRecoveriesResponse, error) {
-	page, err := paging.Of(request)
-	if err != nil {
-		return nil, err
-	}
-	recoveries, ref := map[string]*pb.Recovery{}, k.Address(request.GetRef())
+// Recoveries returns the unacknowledged recoveries of a state or a lock or,
+// given no ref, all. Their keys sort by state.
+func (k *Monitor) Recoveries(ref string) map[string]*pb.Recovery {
+	recoveries, ref := map[string]*pb.Recovery{}, k.Address(ref)
 	for _, s := range k.awakeStates() {
 		s.look(func(l *lockstate.Tracker) {
 			for _, recovery := range l.Recoveries() {
 				if slices.Contains([]string{"", s.address, recovery.GetRun().GetInfo().GetState(), recovery.GetLock(), recovery.GetLockId()}, ref) {
-					recoveries[s.address+"\x00"+recovery.GetRun().GetInfo().GetId()] = recovery
+					recoveries[s.keyOf(recovery.GetRun().GetInfo().GetId())] = recovery
 				}
 			}
 		})
 	}
-	response := &pb.ListRecoveriesResponse{}
-	response.Recoveries, response.NextPageToken = paging.TakeByKey(page, recoveries)
-	return response, nil
+	return recoveries
+}
+
+// Acknowledge records that someone has dealt with an apply that died.
+func (k *Monitor) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecoveryRequest) (recovery *pb.Recovery, err error) {
+	if err := caller.Need(auth.ActOnLocks); err != nil {
+		return nil, err
+	}
+	s, done := k.use(k.addressOfRun(request.GetState(), request.GetRunId()))
+	defer done()
+	err = s.decide(func(l *lockstate.Tracker) (err error) {
+		recovery, err = l.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
+		return err
+	})
+	return recovery, err
 }

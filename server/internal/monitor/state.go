@@ -51,6 +51,9 @@ func (k *Monitor) newState(address string, record lockstate.Record) *state {
 	return s
 }
 
+// keyOf returns the key by which one of the state's locks or runs is sorted among all.
+func (s *state) keyOf(name string) string { return s.address + "\x00" + name }
+
 func (s *state) sources() lockstate.Sources { return sourcesOf(s.pollers) }
 
 func sourcesOf(pollers poll.Pollers) lockstate.Sources {

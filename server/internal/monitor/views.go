@@ -18,7 +18,7 @@ func (k *Monitor) Held() []*pb.Lock { return showAll(k.sortedHeld(), nil) }
 // Unhealthy is Held without the locks whose runs are at work and that nobody asks
 // to release. Those are nearly all, and nobody is ever pinged about them.
 func (k *Monitor) Unhealthy() []*pb.Lock {
-	return showAll(slices.DeleteFunc(k.sortedHeld(), func(held *heldLock) bool { return held.Healthy }), nil)
+	return showAll(slices.DeleteFunc(k.sortedHeld(), func(held *HeldLock) bool { return held.Healthy }), nil)
 }
 
 // Locked reports whether a state is known to have a lock.
@@ -42,7 +42,7 @@ func (k *Monitor) Get(viewer auth.Person, name string) (*pb.Lock, error) {
 
 func (k *Monitor) find(name string, viewer *auth.Person) (lock *pb.Lock, err error) {
 	if held, found := k.heldNamed(name); found {
-		if locks := showAll([]*heldLock{held}, viewer); len(locks) == 1 {
+		if locks := showAll([]*HeldLock{held}, viewer); len(locks) == 1 {
 			return locks[0], nil
 		}
 	}
@@ -72,7 +72,7 @@ func (k *Monitor) endedButUnsaved(name string) (lock *pb.Lock) {
 	return lock
 }
 
-func showAll(held []*heldLock, viewer *auth.Person) (locks []*pb.Lock) {
+func showAll(held []*HeldLock, viewer *auth.Person) (locks []*pb.Lock) {
 	for _, h := range held {
 		h.state.look(func(l *lockstate.Tracker) {
 			if lock := h.state.show(l, h.Name, viewer); lock != nil {

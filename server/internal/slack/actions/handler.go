@@ -111,20 +111,16 @@ func (d *Handler) locks(ctx context.Context, from notify.Account, ref string) ([
 	if err != nil {
 		return nil, nil, err
 	}
-	var cards []notify.Card
-	for request := (&pb.ListLocksRequest{Ref: ref}); ; {
-		page, err := d.Monitor.List(ctx, caller.Person, request)
-		for _, lock := range page.GetLocks() {
-			cards = append(cards, notify.Card{Lock: lock, Actions: lock.GetActions()})
-		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
-			if err == nil && len(cards) == 0 && (ref != "" || len(page.GetUnwatchedLocks()) > 0) {
-				return nil, nil, noLock(ref, page)
-			}
-			slices.SortStableFunc(cards, ping.MostPressingFirst)
-			return cards, page.GetSources(), err
-		}
+	list := d.Monitor.List(ctx, caller.Person, &pb.ListLocksRequest{Ref: ref})
+	if len(list.GetLocks()) == 0 && (ref != "" || len(list.GetUnwatchedLocks()) > 0) {
+		return nil, nil, noLock(ref, list)
 	}
+	var cards []notify.Card
+	for _, lock := range list.GetLocks() {
+		cards = append(cards, notify.Card{Lock: lock, Actions: lock.GetActions()})
+	}
+	slices.SortStableFunc(cards, ping.MostPressingFirst)
+	return cards, list.GetSources(), nil
 }
 
 // noLock explains an empty list that does not mean that every state is free.
