@@ -106,9 +106,9 @@ func (s lockService) HoldState(ctx context.Context, request *pb.HoldStateRequest
 }
 
 func (s lockService) ReportLook(ctx context.Context, request *pb.ReportLookRequest) (*pb.ReportLookResponse, error) {
-	return &pb.ReportLookResponse{Locks: s.monitor.Look(ctx, auth.From(ctx), request.GetLook())}, nil
+	return &pb.ReportLookResponse{Locks: s.monitor.ReportLook(ctx, auth.From(ctx), request.GetLook())}, nil
 }
 
 func (s lockService) ReportForceUnlock(ctx context.Context, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
-	return s.monitor.Force(ctx, auth.From(ctx), request)
+	return s.monitor.ReportForceUnlock(ctx, auth.From(ctx), request)
 }

@@ -36,19 +36,19 @@ type runService struct {
 // 8 kB if it waits in less than 3.2 kB of frames, so what needs a large frame
 // is in functions that have returned by then. BenchmarkLiveRuns shows the effect.
 func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
-	link, err := s.attach(stream)
+	attached, err := s.attach(stream)
 	if err != nil {
 		return err
 	}
-	defer link.Close()
+	defer attached.Close()
 	for {
 		message, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
 			// A witness that has said its last word still waits to hear that it is stored.
-			return link.Deliver()
+			return attached.SendUpdates()
 		}
 		if err == nil {
-			err = link.Report(message)
+			err = attached.Report(message)
 		}
 		if err != nil {
 			return err
@@ -56,7 +56,7 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	}
 }
 
-func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Link, error) {
+func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Stream, error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return nil, err

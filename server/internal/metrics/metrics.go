@@ -76,21 +76,21 @@ func (c *collector) collect(out chan<- prometheus.Metric) {
 	if err := c.store.View(c.countEvents); err != nil {
 		out <- prometheus.NewInvalidMetric(releases, err)
 	}
-	census := c.monitor.Census()
+	counts := c.monitor.Counts()
 
 	gauge(buildInfo, 1, version.String())
 	for number := range pb.Verdict_name {
 		if verdict := pb.Verdict(number); verdict != pb.Verdict_VERDICT_UNSPECIFIED {
-			gauge(locks, census.Locks[verdict], plain.Word(verdict))
+			gauge(locks, counts.Locks[verdict], plain.Word(verdict))
 			counter(releases, c.released[verdict], plain.Word(verdict))
 		}
 	}
 	counter(failures, c.failed)
 	counter(lost, c.lost)
-	gauge(runs, census.HeardRuns, "heard")
-	gauge(runs, census.SilentRuns, "silent")
-	gauge(recoveries, census.Recoveries)
-	gauge(unsaved, census.UnsavedStates)
+	gauge(runs, counts.HeardRuns, "heard")
+	gauge(runs, counts.SilentRuns, "silent")
+	gauge(recoveries, counts.Recoveries)
+	gauge(unsaved, counts.UnsavedStates)
 	for _, source := range c.monitor.Sources() {
 		stale, read := 0, c.started
 		if source.GetStale() {
@@ -101,7 +101,7 @@ func (c *collector) collect(out chan<- prometheus.Metric) {
 		}
 		gauge(sourceStale, stale, source.GetName())
 		gauge(sourceAge, int(time.Since(read).Seconds()), source.GetName())
-		counter(sourceErrors, census.FailedPolls[source.GetName()], source.GetName())
+		counter(sourceErrors, counts.FailedPolls[source.GetName()], source.GetName())
 	}
 	for destination, depth := range c.outboxes {
 		gauge(outboxDepth, depth(), destination)

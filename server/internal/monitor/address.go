@@ -8,9 +8,9 @@ import (
 )
 
 // Address returns a state's address as its source spells it, if it goes by an alias.
-func (k *Monitor) Address(state string) string {
+func (m *Monitor) Address(state string) string {
 	state = redact.State(state)
-	for _, p := range k.allPollers() {
+	for _, p := range m.allPollers() {
 		if address := p.Names.Address(state); address != state && p.Backend.Covers(address) {
 			return address
 		}
@@ -21,8 +21,8 @@ func (k *Monitor) Address(state string) string {
 // mayBeMisspelt reports whether address can be a watched PostgreSQL state under
 // a host name that the daemon does not know. There the lock names its run, so
 // the two can be brought together all the same.
-func (k *Monitor) mayBeMisspelt(address string) bool {
-	return strings.HasPrefix(address, "postgres://") && len(k.covering(address)) == 0
+func (m *Monitor) mayBeMisspelt(address string) bool {
+	return strings.HasPrefix(address, "postgres://") && len(m.covering(address)) == 0
 }
 
 // differOnlyInHost reports whether two addresses have the same database, schema and workspace.
@@ -33,40 +33,40 @@ func differOnlyInHost(a, b string) bool {
 }
 
 // addressOfRun returns the state in whose tracker a run belongs.
-func (k *Monitor) addressOfRun(state, runID string) string {
-	address := k.Address(state)
-	if !k.mayBeMisspelt(address) {
+func (m *Monitor) addressOfRun(state, runID string) string {
+	address := m.Address(state)
+	if !m.mayBeMisspelt(address) {
 		return address
 	}
-	for _, s := range k.awakeStates() {
+	for _, s := range m.activeStates() {
 		// An engine that a provisioner starts on another state inherits the session's name.
 		if s.address == address || !differOnlyInHost(s.address, address) {
 			continue
 		}
 		known := false
-		if s.look(func(l *lockstate.Tracker) { known = len(s.pollers) > 0 && l.Knows(runID) }); known {
+		if s.inspect(func(t *lockstate.Tracker) { known = len(s.pollers) > 0 && t.Knows(runID) }); known {
 			return s.address
 		}
 	}
 	return address
 }
 
-// fetchNamedRuns has each run that a lock here names, and that reports under
+// reconnectMisspeltRuns has each run that a lock here names, and that reports under
 // another spelling of this state, connect again. It then attaches here.
-func (s *state) fetchNamedRuns() {
+func (s *state) reconnectMisspeltRuns() {
 	var runIDs []string
-	if s.look(func(l *lockstate.Tracker) { runIDs = l.UnheardNames() }); len(runIDs) == 0 {
+	if s.inspect(func(t *lockstate.Tracker) { runIDs = t.UnheardNames() }); len(runIDs) == 0 {
 		return
 	}
-	for _, other := range s.monitor.awakeStates() {
+	for _, other := range s.monitor.activeStates() {
 		if !differOnlyInHost(other.address, s.address) || !s.monitor.mayBeMisspelt(other.address) {
 			continue
 		}
-		other.observe(func(l *lockstate.Tracker) {
+		other.update(func(t *lockstate.Tracker) {
 			for _, id := range runIDs {
-				if link := other.links[id]; link != nil {
-					l.Forget(id)
-					link.witness.HangUp(superseded())
+				if stream := other.streams[id]; stream != nil {
+					t.Forget(id)
+					stream.witness.HangUp(superseded())
 				}
 			}
 		})

@@ -16,12 +16,12 @@ import (
 const defaultSnooze = time.Hour
 
 // Unlock releases a lock if the caller may do so alone, else makes a request.
-func (k *Monitor) Unlock(ctx context.Context, caller auth.Caller, request *pb.UnlockLockRequest) (*pb.Lock, error) {
+func (m *Monitor) Unlock(ctx context.Context, caller auth.Caller, request *pb.UnlockLockRequest) (*pb.Lock, error) {
 	reason := strings.TrimSpace(request.GetReason())
 	if reason == "" {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "lock not released: no reason was given\n\nSay why, for the history and for whoever approves.")
 	}
-	return k.act(ctx, action{caller: caller, verb: "unlock", lock: request.GetName(), reason: reason, mayRelease: true,
+	return m.act(ctx, action{caller: caller, verb: "unlock", lock: request.GetName(), reason: reason, mayRelease: true,
 		decide: func(d decision) (bool, error) {
 			wish := d.Unlock
 			if request.GetAskOnly() {
@@ -36,14 +36,14 @@ func (k *Monitor) Unlock(ctx context.Context, caller auth.Caller, request *pb.Un
 }
 
 // Approve answers a lock's open request with yes, which releases the lock.
-func (k *Monitor) Approve(ctx context.Context, caller auth.Caller, request *pb.ApproveUnlockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "approve", lock: request.GetName(), mayRelease: true,
+func (m *Monitor) Approve(ctx context.Context, caller auth.Caller, request *pb.ApproveUnlockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "approve", lock: request.GetName(), mayRelease: true,
 		decide: func(d decision) (bool, error) { return true, d.Approve(d.person, request.GetRequestId()) }})
 }
 
 // Deny closes a lock's open request.
-func (k *Monitor) Deny(ctx context.Context, caller auth.Caller, request *pb.DenyUnlockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "deny", lock: request.GetName(), reason: request.GetReason(),
+func (m *Monitor) Deny(ctx context.Context, caller auth.Caller, request *pb.DenyUnlockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "deny", lock: request.GetName(), reason: request.GetReason(),
 		decide: func(d decision) (bool, error) {
 			err := d.Deny(d.person, request.GetRequestId())
 			if err == nil {
@@ -54,8 +54,8 @@ func (k *Monitor) Deny(ctx context.Context, caller auth.Caller, request *pb.Deny
 }
 
 // Withdraw closes the caller's own request.
-func (k *Monitor) Withdraw(ctx context.Context, caller auth.Caller, request *pb.WithdrawUnlockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "withdraw", lock: request.GetName(), reason: request.GetReason(),
+func (m *Monitor) Withdraw(ctx context.Context, caller auth.Caller, request *pb.WithdrawUnlockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "withdraw", lock: request.GetName(), reason: request.GetReason(),
 		decide: func(d decision) (bool, error) {
 			err := d.Withdraw(d.person)
 			if err == nil {
@@ -66,8 +66,8 @@ func (k *Monitor) Withdraw(ctx context.Context, caller auth.Caller, request *pb.
 }
 
 // Stop interrupts or kills the run behind a lock.
-func (k *Monitor) Stop(ctx context.Context, caller auth.Caller, request *pb.StopLockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "stop", lock: request.GetName(), reason: request.GetReason(),
+func (m *Monitor) Stop(ctx context.Context, caller auth.Caller, request *pb.StopLockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "stop", lock: request.GetName(), reason: request.GetReason(),
 		decide: func(d decision) (bool, error) {
 			if err := cmp.Or(d.Stop(d.person), d.reachable()); err != nil {
 				return false, err
@@ -82,14 +82,14 @@ func (k *Monitor) Stop(ctx context.Context, caller auth.Caller, request *pb.Stop
 }
 
 // Ping counts the caller as blocked by a lock.
-func (k *Monitor) Ping(ctx context.Context, caller auth.Caller, request *pb.PingLockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "ping", lock: request.GetName(),
+func (m *Monitor) Ping(ctx context.Context, caller auth.Caller, request *pb.PingLockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "ping", lock: request.GetName(),
 		decide: func(d decision) (bool, error) { return false, d.tracker.Ping(request.GetName(), d.by, d.now) }})
 }
 
 // StopWaiting stops counting the caller as blocked by a lock.
-func (k *Monitor) StopWaiting(ctx context.Context, caller auth.Caller, request *pb.StopWaitingRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "stop waiting", lock: request.GetName(),
+func (m *Monitor) StopWaiting(ctx context.Context, caller auth.Caller, request *pb.StopWaitingRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "stop waiting", lock: request.GetName(),
 		decide: func(d decision) (bool, error) {
 			if err := d.StopWaiting(d.person); err != nil {
 				return false, err
@@ -99,8 +99,8 @@ func (k *Monitor) StopWaiting(ctx context.Context, caller auth.Caller, request *
 }
 
 // Snooze records the owner's word that they are still working.
-func (k *Monitor) Snooze(ctx context.Context, caller auth.Caller, request *pb.SnoozeLockRequest) (*pb.Lock, error) {
-	return k.act(ctx, action{caller: caller, verb: "snooze", lock: request.GetName(),
+func (m *Monitor) Snooze(ctx context.Context, caller auth.Caller, request *pb.SnoozeLockRequest) (*pb.Lock, error) {
+	return m.act(ctx, action{caller: caller, verb: "snooze", lock: request.GetName(),
 		decide: func(d decision) (bool, error) {
 			err := d.Snooze(d.person)
 			if err == nil {

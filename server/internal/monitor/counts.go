@@ -7,8 +7,8 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// Census counts what the monitor has now.
-type Census struct {
+// Counts is how much the monitor has now.
+type Counts struct {
 	// Runs that have not ended: those that are heard, and those that are not.
 	HeardRuns, SilentRuns int
 	Recoveries            int
@@ -19,26 +19,26 @@ type Census struct {
 	Locks       map[pb.Verdict]int
 }
 
-// Census takes one.
-func (k *Monitor) Census() Census {
-	census := Census{UnsavedStates: int(k.failingSaves.Load()), FailedPolls: map[string]int{}, Locks: map[pb.Verdict]int{}}
-	for _, s := range k.awakeStates() {
-		s.look(func(l *lockstate.Tracker) {
-			for _, run := range l.Runs(time.Now()) {
+// Counts returns the figures that the metrics show.
+func (m *Monitor) Counts() Counts {
+	counts := Counts{UnsavedStates: int(m.failingSaves.Load()), FailedPolls: map[string]int{}, Locks: map[pb.Verdict]int{}}
+	for _, s := range m.activeStates() {
+		s.inspect(func(t *lockstate.Tracker) {
+			for _, run := range t.Runs(time.Now()) {
 				if run.GetSilent() {
-					census.SilentRuns++
+					counts.SilentRuns++
 				} else {
-					census.HeardRuns++
+					counts.HeardRuns++
 				}
 			}
-			for _, held := range l.Held() {
-				census.Locks[held.Verdict]++
+			for _, held := range t.Held() {
+				counts.Locks[held.Verdict]++
 			}
-			census.Recoveries += len(l.Recoveries())
+			counts.Recoveries += len(t.Recoveries())
 		})
 	}
-	for _, p := range k.allPollers() {
-		census.FailedPolls[p.Name] = p.FailedPolls()
+	for _, p := range m.allPollers() {
+		counts.FailedPolls[p.Name] = p.FailedPolls()
 	}
-	return census
+	return counts
 }

@@ -61,11 +61,11 @@ func TestACancelledForceUnlockDoesNotHideAnother(t *testing.T) {
 		s.lock(whoOf(s.ana), apply)
 		name := s.seen().GetName()
 		begin, end := &pb.ReportForceUnlockRequest{Name: name, Insist: true}, &pb.ReportForceUnlockRequest{Name: name, Ended: true}
-		_, _ = s.monitor.Force(s.t.Context(), s.ben, begin)
-		_, _ = s.monitor.Force(s.t.Context(), s.raj, begin)
-		_, _ = s.monitor.Force(s.t.Context(), s.raj, end)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.ben, begin)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.raj, begin)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.raj, end)
 		s.backend.Remove(network)
-		answer, err := s.monitor.Force(s.t.Context(), s.ben, end)
+		answer, err := s.monitor.ReportForceUnlock(s.t.Context(), s.ben, end)
 		if got := answer.GetLock().GetEnd(); err != nil || got.GetPerson() != "ben" || !got.GetInsisted() {
 			s.t.Errorf("got %v, %v", got, err)
 		}
@@ -129,7 +129,7 @@ func TestATeamOfOneMustOverrideAnEngineThatMayOwnTheLock(t *testing.T) {
 			if _, err := s.unlock(caller, lock); err == nil || !strings.Contains(err.Error(), "PID 7") {
 				s.t.Errorf("%s: got %v", caller.Name, err)
 			}
-			if answer, _ := s.monitor.Force(s.t.Context(), caller, &pb.ReportForceUnlockRequest{Name: lock.GetName()}); !answer.GetHeldBack() {
+			if answer, _ := s.monitor.ReportForceUnlock(s.t.Context(), caller, &pb.ReportForceUnlockRequest{Name: lock.GetName()}); !answer.GetHeldBack() {
 				s.t.Errorf("%s's force-unlock was let through", caller.Name)
 			}
 		}

@@ -229,7 +229,7 @@ type witness struct {
 	caller  auth.Caller
 	info    *pb.RunInfo
 	status  *pb.RunStatus
-	link    *Link
+	stream  *Stream
 	inbox   *inbox
 	outlook *pb.Outlook
 	stop    *pb.Stop
@@ -278,7 +278,7 @@ func (s *fixture) holder(caller auth.Caller, operation string) *witness {
 func (w *witness) connect() {
 	var err error
 	w.inbox = &inbox{}
-	w.link, err = w.fixture.monitor.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status, Machine: w.machine}, w.inbox)
+	w.stream, err = w.fixture.monitor.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status, Machine: w.machine}, w.inbox)
 	rig.Must(w.fixture.t, err)
 	w.readMail()
 }
@@ -288,19 +288,19 @@ func (w *witness) change(edit func(*pb.RunStatus)) {
 	w.status.Sequence++
 	w.status.HeardPromptly = w.machine != nil && w.stored > 0
 	edit(w.status)
-	if w.link != nil {
+	if w.stream != nil {
 		w.send(&pb.ReportRunRequest{Status: w.status})
 	}
 }
 
 func (w *witness) disconnect() {
-	w.link.Close()
-	w.link = nil
+	w.stream.Close()
+	w.stream = nil
 	synctest.Wait()
 }
 
 func (w *witness) send(message *pb.ReportRunRequest) {
-	rig.Must(w.fixture.t, w.link.Report(message))
+	rig.Must(w.fixture.t, w.stream.Report(message))
 	w.readMail()
 }
 

@@ -9,12 +9,12 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// Force says whether the caller's wrapped force-unlock should run, and records
+// ReportForceUnlock says whether the caller's wrapped force-unlock should run, and records
 // it. The engine removes the lock, so this is no path to a release.
-func (k *Monitor) Force(ctx context.Context, caller auth.Caller, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
+func (m *Monitor) ReportForceUnlock(ctx context.Context, caller auth.Caller, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
 	name, response := request.GetName(), &pb.ReportForceUnlockResponse{}
-	if held, found := k.heldNamed(name); found {
-		s, done := k.use(held.state.address)
+	if held, found := m.heldNamed(name); found {
+		s, done := m.use(held.state.address)
 		defer done()
 		if request.GetEnded() {
 			if _, err := s.refresh(ctx, false); err != nil {
@@ -22,21 +22,21 @@ func (k *Monitor) Force(ctx context.Context, caller auth.Caller, request *pb.Rep
 			}
 		}
 		// The force-unlock happens whether or not its record can be stored yet.
-		s.observe(func(l *lockstate.Tracker) {
+		s.update(func(t *lockstate.Tracker) {
 			now, by := time.Now(), lockstate.Actor{Person: caller.Name, Via: caller.Via}
-			switch c, found := s.caseOf(l, name, now); {
+			switch c, found := s.caseOf(t, name, now); {
 			case !found:
 			case request.GetEnded():
-				l.EndForce(name, by, now)
+				t.EndForce(name, by, now)
 			case c.HoldsBackForce(caller.Person) && !request.GetInsist():
 				response.HeldBack = true
-				l.Refused(name, by, "", "Tried to force-unlock; the wrapper held it back.", now)
+				t.Refused(name, by, "", "Tried to force-unlock; the wrapper held it back.", now)
 			default:
-				l.BeginForce(name, by, c.HoldsBackForce(caller.Person), now)
+				t.BeginForce(name, by, c.HoldsBackForce(caller.Person), now)
 			}
 		})
 	}
 	var err error
-	response.Lock, err = k.Get(caller.Person, name)
+	response.Lock, err = m.Get(caller.Person, name)
 	return response, err
 }

@@ -7,6 +7,6 @@ import (
 )
 
 func TestFrozenRecordsAreReadWhole(t *testing.T) {
-	storetest.WantWhole(t, ledgerTable)
+	storetest.WantWhole(t, stateTable)
 	storetest.WantWhole(t, endedTable)
 }

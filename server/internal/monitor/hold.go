@@ -18,7 +18,7 @@ import (
 
 // Hold takes a free state's lock in every slot that is watched, since it is
 // not known which of them the state's runs use.
-func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldStateRequest) (lock *pb.Lock, err error) {
+func (m *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldStateRequest) (lock *pb.Lock, err error) {
 	reason := strings.TrimSpace(request.GetReason())
 	if reason == "" {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "state not held: no reason was given\n\nSay why, for the people whom it blocks.")
@@ -26,24 +26,24 @@ func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 	if err := caller.Need(auth.ActOnLocks); err != nil {
 		return nil, err
 	}
-	if !k.enter() {
+	if !m.beginWork() {
 		return nil, stopping()
 	}
-	defer k.work.Done()
-	s, done := k.use(k.Address(lockref.Parse(request.GetState()).State()))
+	defer m.work.Done()
+	s, done := m.use(m.Address(lockref.Parse(request.GetState()).State()))
 	defer done()
 	by := lockstate.Actor{Person: caller.Name, Via: caller.Via}
 
-	if err := s.wouldBlock(ctx, request.GetRoot()); err != nil {
+	if err := s.checkHoldBlocksRuns(ctx, request.GetRoot()); err != nil {
 		return nil, err
 	}
 	err = s.withBackend(ctx, func() error {
-		if err := s.canBeHeld(ctx); err != nil {
+		if err := s.checkHoldable(ctx); err != nil {
 			return err
 		}
 		var info backend.Info
-		if err := s.decide(func(l *lockstate.Tracker) error {
-			info = l.BeginHold(by, reason, request.GetDuration().AsDuration(), time.Now())
+		if err := s.commit(func(t *lockstate.Tracker) error {
+			info = t.BeginHold(by, reason, request.GetDuration().AsDuration(), time.Now())
 			return nil
 		}); err != nil {
 			return err
@@ -51,9 +51,9 @@ func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 		// A caller who hangs up now must not leave half a hold.
 		ctx := context.WithoutCancel(ctx)
 		parts, failure := s.take(ctx, info)
-		s.observe(func(l *lockstate.Tracker) {
-			if l.HoldTaken(parts); failure != nil {
-				l.HoldFailed(by, failure.Error(), time.Now())
+		s.update(func(t *lockstate.Tracker) {
+			if t.HoldTaken(parts); failure != nil {
+				t.HoldFailed(by, failure.Error(), time.Now())
 			}
 		})
 		_, _ = s.read(ctx, false) // If it fails, the next poll finds the lock.
@@ -73,7 +73,7 @@ func (k *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 	return lock, err
 }
 
-func (s *state) canBeHeld(ctx context.Context) error {
+func (s *state) checkHoldable(ctx context.Context) error {
 	if len(s.pollers) == 0 {
 		return s.monitor.notWatched(ctx, s.address)
 	}
@@ -117,9 +117,9 @@ func (s *state) take(ctx context.Context, info backend.Info) (parts []backend.Lo
 }
 
 func (s *state) firstLock(viewer *auth.Person) (lock *pb.Lock) {
-	s.look(func(l *lockstate.Tracker) {
-		if held := l.Held(); len(held) > 0 {
-			lock = s.show(l, held[0].Name, viewer)
+	s.inspect(func(t *lockstate.Tracker) {
+		if held := t.Held(); len(held) > 0 {
+			lock = s.show(t, held[0].Name, viewer)
 		}
 	})
 	return lock

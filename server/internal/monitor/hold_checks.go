@@ -17,21 +17,21 @@ import (
 	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
-const maxOffered = 5
+const maxNearest = 5
 
-// wouldBlock returns nil unless a hold on the state is known to block no run.
+// checkHoldBlocksRuns returns nil unless a hold on the state is known to block no run.
 // Root is the caller's folder, if any. A backend takes a lock under any name.
-func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
-	k := s.monitor
-	pollers := k.covering(s.address)
+func (s *state) checkHoldBlocksRuns(ctx context.Context, root *pb.Root) error {
+	m := s.monitor
+	pollers := m.covering(s.address)
 	if len(pollers) == 0 {
-		return k.notWatched(ctx, s.address)
+		return m.notWatched(ctx, s.address)
 	}
 	used := false
-	if k.Address(root.GetState()) == s.address {
-		k.noteRoot(s.address, root)
+	if m.Address(root.GetState()) == s.address {
+		m.noteRoot(s.address, root)
 	} else {
-		s.look(func(l *lockstate.Tracker) { root, used = l.Root(), l.HasBeenLocked() })
+		s.inspect(func(t *lockstate.Tracker) { root, used = t.Root(), t.HasBeenLocked() })
 	}
 	switch {
 	case root != nil && len(root.GetLockKinds()) == 0:
@@ -53,19 +53,19 @@ func (s *state) wouldBlock(ctx context.Context, root *pb.Root) error {
 	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
 		"state not held: there is no state at %s\n\nA hold is on one state, by its whole URL. To hold one that nothing has written yet, run tfwho hold in its root's folder.%s",
-		inert.Line(s.address), offer(s.address, states))
+		inert.Line(s.address), nearestStates(s.address, states))
 }
 
-func (k *Monitor) notWatched(ctx context.Context, address string) error {
+func (m *Monitor) notWatched(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, backendTimeout/3)
 	defer cancel()
-	states, _ := statesOf(ctx, k.allPollers()) // The refusal stands without an offer.
+	states, _ := statesOf(ctx, m.allPollers()) // The refusal stands without suggestions.
 	if !lockref.Ref(address).IsURL() {
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
-			"state not held: %s is not a state's URL\n\nA hold is on one state. Give its URL, or run tfwho hold in its root's folder.%s", inert.Line(address), offer(address, states))
+			"state not held: %s is not a state's URL\n\nA hold is on one state. Give its URL, or run tfwho hold in its root's folder.%s", inert.Line(address), nearestStates(address, states))
 	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
-		"state not held: the daemon does not watch %s\n\nCheck the address, or have its operator add the backend as a source.%s", inert.Line(address), offer(address, states))
+		"state not held: the daemon does not watch %s\n\nCheck the address, or have its operator add the backend as a source.%s", inert.Line(address), nearestStates(address, states))
 }
 
 func canHold(p *poll.Poller) bool {
@@ -92,8 +92,8 @@ func statesOf(ctx context.Context, pollers poll.Pollers) ([]string, error) {
 	return slices.Concat(states...), err
 }
 
-func offer(address string, states []string) string {
-	nearest := lockref.Ref(address).Nearest(states, maxOffered)
+func nearestStates(address string, states []string) string {
+	nearest := lockref.Ref(address).Nearest(states, maxNearest)
 	if len(nearest) == 0 {
 		return ""
 	}

@@ -21,8 +21,8 @@ func (h *HeldLock) Key() string { return h.key }
 
 // onlyIn reports whether the lock has no part outside slots.
 func (h *HeldLock) onlyIn(slots []backend.Slot) (only bool) {
-	h.state.look(func(l *lockstate.Tracker) {
-		standing, _ := l.View(h.Name, time.Now())
+	h.state.inspect(func(t *lockstate.Tracker) {
+		standing, _ := t.View(h.Name, time.Now())
 		only = !slices.ContainsFunc(standing.Slots, func(slot backend.Slot) bool { return !slices.Contains(slots, slot) })
 	})
 	return only
@@ -30,50 +30,54 @@ func (h *HeldLock) onlyIn(slots []backend.Slot) (only bool) {
 
 // Changed returns a channel that is closed when a lock or a source next
 // changes. Call it before looking, so that no change slips in between.
-func (k *Monitor) Changed() <-chan struct{} {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.changed
+func (m *Monitor) Changed() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.changed
 }
 
-// announce brings the index up to date, and wakes whoever waits on Changed.
-func (k *Monitor) announce(s *state, before, after []lockstate.Held) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if !slices.Equal(before, after) {
-		k.reindex(s, before, after)
+// notifyChanged wakes whoever waits on Changed.
+func (m *Monitor) notifyChanged() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// reindex replaces a state's locks in the index, and then wakes whoever waits on Changed.
+func (m *Monitor) reindex(s *state, before, after []lockstate.Held) {
+	defer m.notifyChanged()
+	if slices.Equal(before, after) {
+		return
 	}
-	close(k.changed)
-	k.changed = make(chan struct{})
-}
-
-func (k *Monitor) reindex(s *state, before, after []lockstate.Held) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	place := func(key string) int {
-		i, _ := slices.BinarySearchFunc(k.heldInOrder, key, func(h *HeldLock, key string) int { return cmp.Compare(h.key, key) })
+		i, _ := slices.BinarySearchFunc(m.heldInOrder, key, func(h *HeldLock, key string) int { return cmp.Compare(h.key, key) })
 		return i
 	}
 	for _, held := range before {
-		i := place(k.held[held.Name].key)
-		k.heldInOrder = slices.Delete(k.heldInOrder, i, i+1)
-		delete(k.held, held.Name)
+		i := place(m.held[held.Name].key)
+		m.heldInOrder = slices.Delete(m.heldInOrder, i, i+1)
+		delete(m.held, held.Name)
 	}
 	for _, held := range after {
 		entry := &HeldLock{Held: held, state: s, key: s.keyOf(held.Name)}
-		k.heldInOrder = slices.Insert(k.heldInOrder, place(entry.key), entry)
-		k.held[held.Name] = entry
+		m.heldInOrder = slices.Insert(m.heldInOrder, place(entry.key), entry)
+		m.held[held.Name] = entry
 	}
 }
 
-func (k *Monitor) heldNamed(name string) (*HeldLock, bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	held, found := k.held[name]
+func (m *Monitor) heldNamed(name string) (*HeldLock, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	held, found := m.held[name]
 	return held, found
 }
 
 // sortedHeld returns the held locks by state.
-func (k *Monitor) sortedHeld() []*HeldLock {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Clone(k.heldInOrder)
+func (m *Monitor) sortedHeld() []*HeldLock {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.heldInOrder)
 }

@@ -8,16 +8,16 @@ import (
 )
 
 // JobQuestions returns what the CI systems should be asked now.
-func (k *Monitor) JobQuestions() (questions []lockstate.JobQuestion) {
-	for _, s := range k.restlessStates() {
-		s.look(func(l *lockstate.Tracker) { questions = append(questions, l.JobQuestions(time.Now())...) })
+func (m *Monitor) JobQuestions() (questions []lockstate.JobQuestion) {
+	for _, s := range m.dueStates() {
+		s.inspect(func(t *lockstate.Tracker) { questions = append(questions, t.JobQuestions(time.Now())...) })
 	}
 	return questions
 }
 
 // AnswerJob takes a CI system's answer to one of them.
-func (k *Monitor) AnswerJob(question lockstate.JobQuestion, job verdict.Job) {
-	s, done := k.use(question.State)
+func (m *Monitor) AnswerJob(question lockstate.JobQuestion, job verdict.Job) {
+	s, done := m.use(question.State)
 	defer done()
-	s.observe(func(l *lockstate.Tracker) { l.AnswerJob(question, job, time.Now()) })
+	s.update(func(t *lockstate.Tracker) { t.AnswerJob(question, job, time.Now()) })
 }

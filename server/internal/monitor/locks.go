@@ -13,59 +13,59 @@ import (
 )
 
 // Held returns every held lock by state, each with its owner's actions.
-func (k *Monitor) Held() []*pb.Lock { return showAll(k.sortedHeld(), nil) }
+func (m *Monitor) Held() []*pb.Lock { return showAll(m.sortedHeld(), nil) }
 
 // Unhealthy is Held without the locks whose runs are at work and that nobody asks
 // to release. Those are nearly all, and nobody is ever pinged about them.
-func (k *Monitor) Unhealthy() []*pb.Lock {
-	return showAll(slices.DeleteFunc(k.sortedHeld(), func(held *HeldLock) bool { return held.Healthy }), nil)
+func (m *Monitor) Unhealthy() []*pb.Lock {
+	return showAll(slices.DeleteFunc(m.sortedHeld(), func(held *HeldLock) bool { return held.Healthy }), nil)
 }
 
 // Locked reports whether a state is known to have a lock.
-func (k *Monitor) Locked(address string) (locked bool) {
-	k.mu.Lock()
-	s := k.states[address]
-	k.mu.Unlock()
+func (m *Monitor) Locked(address string) (locked bool) {
+	m.mu.Lock()
+	s := m.states[address]
+	m.mu.Unlock()
 	if s != nil {
-		s.look(func(l *lockstate.Tracker) { locked = len(l.Held()) > 0 })
+		s.inspect(func(t *lockstate.Tracker) { locked = len(t.Held()) > 0 })
 	}
 	return locked
 }
 
 // Find returns a lock, held or gone, with its owner's actions.
-func (k *Monitor) Find(name string) (*pb.Lock, error) { return k.find(name, nil) }
+func (m *Monitor) Find(name string) (*pb.Lock, error) { return m.find(name, nil) }
 
 // Get is Find with the viewer's actions.
-func (k *Monitor) Get(viewer auth.Person, name string) (*pb.Lock, error) {
-	return k.find(name, &viewer)
+func (m *Monitor) Get(viewer auth.Person, name string) (*pb.Lock, error) {
+	return m.find(name, &viewer)
 }
 
-func (k *Monitor) find(name string, viewer *auth.Person) (lock *pb.Lock, err error) {
-	if held, found := k.heldNamed(name); found {
+func (m *Monitor) find(name string, viewer *auth.Person) (lock *pb.Lock, err error) {
+	if held, found := m.heldNamed(name); found {
 		if locks := showAll([]*HeldLock{held}, viewer); len(locks) == 1 {
 			return locks[0], nil
 		}
 	}
 	found := false
-	err = k.store.View(func(tx *store.Tx) (err error) {
+	err = m.store.View(func(tx *store.Tx) (err error) {
 		lock, found, err = endedTable.Get(tx, name)
 		return err
 	})
 	if err != nil || found {
 		return lock, fault.Store(err)
 	}
-	if lock = k.endedButUnsaved(name); lock != nil {
+	if lock = m.endedButUnsaved(name); lock != nil {
 		return lock, nil
 	}
 	return nil, fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND, "no lock is named %s\n\nSee the ones that are held with: tfwho locks", name)
 }
 
 // endedButUnsaved finds a lock that went while the store could not be written.
-func (k *Monitor) endedButUnsaved(name string) (lock *pb.Lock) {
-	for _, s := range k.awakeStates() {
-		s.look(func(l *lockstate.Tracker) {
-			if i := slices.IndexFunc(l.Unsaved().Ended, func(ended *pb.Lock) bool { return ended.GetName() == name }); i >= 0 {
-				lock = l.Unsaved().Ended[i]
+func (m *Monitor) endedButUnsaved(name string) (lock *pb.Lock) {
+	for _, s := range m.activeStates() {
+		s.inspect(func(t *lockstate.Tracker) {
+			if i := slices.IndexFunc(t.Unsaved().Ended, func(ended *pb.Lock) bool { return ended.GetName() == name }); i >= 0 {
+				lock = t.Unsaved().Ended[i]
 			}
 		})
 	}
@@ -74,8 +74,8 @@ func (k *Monitor) endedButUnsaved(name string) (lock *pb.Lock) {
 
 func showAll(held []*HeldLock, viewer *auth.Person) (locks []*pb.Lock) {
 	for _, h := range held {
-		h.state.look(func(l *lockstate.Tracker) {
-			if lock := h.state.show(l, h.Name, viewer); lock != nil {
+		h.state.inspect(func(t *lockstate.Tracker) {
+			if lock := h.state.show(t, h.Name, viewer); lock != nil {
 				locks = append(locks, lock)
 			}
 		})
@@ -84,8 +84,8 @@ func showAll(held []*HeldLock, viewer *auth.Person) (locks []*pb.Lock) {
 }
 
 // show returns a held lock with what viewer, or without one its owner, may do about it.
-func (s *state) show(l *lockstate.Tracker, name string, viewer *auth.Person) *pb.Lock {
-	c, found := s.caseOf(l, name, time.Now())
+func (s *state) show(t *lockstate.Tracker, name string, viewer *auth.Person) *pb.Lock {
+	c, found := s.caseOf(t, name, time.Now())
 	if !found {
 		return nil
 	}
@@ -100,8 +100,8 @@ func (s *state) show(l *lockstate.Tracker, name string, viewer *auth.Person) *pb
 
 // caseOf gathers what package release needs. Where a lock has parts in two
 // sources, the stricter rules count.
-func (s *state) caseOf(l *lockstate.Tracker, name string, now time.Time) (release.Case, bool) {
-	standing, found := l.View(name, now)
+func (s *state) caseOf(t *lockstate.Tracker, name string, now time.Time) (release.Case, bool) {
+	standing, found := t.View(name, now)
 	if !found {
 		return release.Case{}, false
 	}

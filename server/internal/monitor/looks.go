@@ -14,15 +14,15 @@ import (
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
-// Look takes a look at the caller's machine, and returns the locks that it is
-// for, read again.
-func (k *Monitor) Look(ctx context.Context, caller auth.Caller, look *pb.Look) []*pb.Lock {
+// ReportLook takes in a list of the engines on the caller's machine, and returns
+// the locks that it is for, read again.
+func (m *Monitor) ReportLook(ctx context.Context, caller auth.Caller, look *pb.Look) []*pb.Lock {
 	look = redact.Look(look)
-	k.hearMachine(look.GetMachine())
+	m.recordMachine(look.GetMachine())
 	var locks []*HeldLock
 	states := map[string]bool{}
 	for _, name := range look.GetLocks() {
-		if held, found := k.heldNamed(name); found {
+		if held, found := m.heldNamed(name); found {
 			locks, states[held.state.address] = append(locks, held), true
 		}
 	}
@@ -30,10 +30,10 @@ func (k *Monitor) Look(ctx context.Context, caller auth.Caller, look *pb.Look) [
 	reads.SetLimit(concurrentReads)
 	for address := range states {
 		reads.Go(func() error {
-			s, done := k.use(address)
+			s, done := m.use(address)
 			defer done()
 			by := s.looker(caller, look)
-			s.observe(func(l *lockstate.Tracker) { l.Look(by, look, time.Now()) })
+			s.update(func(t *lockstate.Tracker) { t.Look(by, look, time.Now()) })
 			_, err := s.refresh(ctx, false)
 			return err
 		})
@@ -42,7 +42,8 @@ func (k *Monitor) Look(ctx context.Context, caller auth.Caller, look *pb.Look) [
 	return showAll(locks, &caller.Person)
 }
 
-// looker must be called without any state's mu.
+// looker says how far the caller's look is trusted, and which of its engines
+// work on other states. It locks those states, so the caller holds no state's mu.
 func (s *state) looker(caller auth.Caller, look *pb.Look) lockstate.Looker {
 	by := lockstate.Looker{
 		Person:  caller.Name,
@@ -52,10 +53,10 @@ func (s *state) looker(caller auth.Caller, look *pb.Look) lockstate.Looker {
 	if len(look.GetProcesses()) == 0 {
 		return by
 	}
-	for _, link := range s.monitor.linksOn(look.GetMachine()) {
-		if !stateaddr.MayBeSame(link.state.address, s.address) {
-			link.state.look(func(l *lockstate.Tracker) {
-				if key := l.HeardEngine(link.run.GetId(), time.Now()); key != nil {
+	for _, stream := range s.monitor.streamsOn(look.GetMachine()) {
+		if !stateaddr.MayBeSame(stream.state.address, s.address) {
+			stream.state.inspect(func(t *lockstate.Tracker) {
+				if key := t.HeardEngine(stream.run.GetId(), time.Now()); key != nil {
 					by.Elsewhere = append(by.Elsewhere, key)
 				}
 			})
@@ -64,26 +65,27 @@ func (s *state) looker(caller auth.Caller, look *pb.Look) lockstate.Looker {
 	return by
 }
 
-// linksOn returns the streams of the witnesses that see the same PIDs as machine.
-func (k *Monitor) linksOn(machine *pb.Machine) (links []*Link) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for link := range k.links {
-		if boot := link.machine.GetBoot(); boot != "" && boot == machine.GetBoot() && link.machine.GetPidNamespace() == machine.GetPidNamespace() {
-			links = append(links, link)
+// streamsOn returns the streams of the witnesses that see the same PIDs as machine.
+func (m *Monitor) streamsOn(machine *pb.Machine) (streams []*Stream) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for stream := range m.streams {
+		if boot := stream.machine.GetBoot(); boot != "" && boot == machine.GetBoot() && stream.machine.GetPidNamespace() == machine.GetPidNamespace() {
+			streams = append(streams, stream)
 		}
 	}
-	return links
+	return streams
 }
 
-func (k *Monitor) hearMachine(machine *pb.Machine) {
+// recordMachine notes a host name's machine, so that two with one name are not taken for each other.
+func (m *Monitor) recordMachine(machine *pb.Machine) {
 	if len(machine.GetHosts()) == 0 {
 		return
 	}
-	if host := machine.GetHosts()[0]; k.machines.Hear(host, verdict.MachineOf(machine, time.Now())) {
-		k.spawn(func() {
-			if err := k.machines.Save(host); err != nil {
-				k.log.Error("cannot store a machine's name", "error", err)
+	if host := machine.GetHosts()[0]; m.machines.Hear(host, verdict.MachineOf(machine, time.Now())) {
+		m.spawn(func() {
+			if err := m.machines.Save(host); err != nil {
+				m.log.Error("cannot store a machine's name", "error", err)
 			}
 		})
 	}

@@ -39,7 +39,7 @@ func (s *fixture) lookAtLaptop(processes ...*pb.EngineProcess) *pb.Look {
 }
 
 func (s *fixture) report(caller auth.Caller, look *pb.Look) {
-	s.monitor.Look(s.t.Context(), caller, look)
+	s.monitor.ReportLook(s.t.Context(), caller, look)
 	synctest.Wait()
 }
 

@@ -1,6 +1,6 @@
 // Package monitor keeps watch over every lock. It feeds each state's tracker
-// from the backends, the witnesses and the clock, stores what changes, and is
-// the only place from which a lock is released.
+// from the backends, the witnesses and the clock, and stores what changes. It
+// is the only place from which a lock is released: see carryOut in release.go.
 package monitor
 
 import (
@@ -18,13 +18,12 @@ import (
 	"github.com/tfwho/tfwho/server/internal/monitor/machines"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
-	"github.com/tfwho/tfwho/server/internal/wait"
 	"github.com/tfwho/tfwho/store"
 )
 
 var (
-	ledgerTable = store.JSONTable[lockstate.Record]("states")
-	endedTable  = store.ProtoTable[pb.Lock]("ended-locks")
+	stateTable = store.JSONTable[lockstate.Record]("states")
+	endedTable = store.ProtoTable[pb.Lock]("ended-locks")
 )
 
 // Parts is what a monitor is made from.
@@ -39,7 +38,7 @@ type Parts struct {
 	JobURL func(*pb.CiJob) string
 }
 
-// Monitor holds every state that has a lock, a run or a past.
+// Monitor holds every state that has a lock or a run, or had one lately.
 type Monitor struct {
 	store     *store.Store
 	people    *auth.Directory
@@ -53,7 +52,7 @@ type Monitor struct {
 	// failingSaves counts the states whose latest save failed.
 	failingSaves atomic.Int64
 
-	// life ends, and then work is waited for, when the monitor is closed.
+	// Close ends life, and then waits for work.
 	life context.Context
 	end  context.CancelFunc
 	work sync.WaitGroup
@@ -61,16 +60,16 @@ type Monitor struct {
 	// mu may be taken while a state's mu is held, never the other way round.
 	mu     sync.Mutex
 	states map[string]*state
-	// awake has those of states that may have more than a past. Most do not.
-	awake map[*state]struct{}
+	// active has the states that may have a current lock or run. Most have none.
+	active map[*state]struct{}
 	// held and heldInOrder have the same locks, by name and by key.
 	held        map[string]*HeldLock
 	heldInOrder []*HeldLock
 	changed     chan struct{}
 	// unwatchedKinds has, by state, the kinds of lock that it takes where no source looks.
 	unwatchedKinds map[string][]pb.LockKind
-	// links has every open stream.
-	links map[*Link]struct{}
+	// streams has every open stream.
+	streams map[*Stream]struct{}
 }
 
 // Start loads what the store knows and begins to watch the sources.
@@ -85,88 +84,77 @@ func Start(parts Parts) (*Monitor, error) {
 	if parts.JobURL == nil {
 		parts.JobURL = func(*pb.CiJob) string { return "" }
 	}
-	k := &Monitor{
+	m := &Monitor{
 		store: parts.Store, people: parts.People, machines: register, log: parts.Log, countHits: parts.CountHits,
 		env: lockstate.Env{
 			Started: time.Now(), Random: rand.Uint64, Owner: parts.People.Owner, JobURL: parts.JobURL,
 			Shared: func(host string, machine verdict.Machine) bool { return register.Shared(host, machine, time.Now()) },
 		},
-		states: map[string]*state{}, awake: map[*state]struct{}{}, held: map[string]*HeldLock{}, changed: make(chan struct{}),
-		links: map[*Link]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
+		states: map[string]*state{}, active: map[*state]struct{}{}, held: map[string]*HeldLock{}, changed: make(chan struct{}),
+		streams: map[*Stream]struct{}{}, unwatchedKinds: map[string][]pb.LockKind{},
 	}
-	k.pollers.Store(&poll.Pollers{})
-	k.life, k.end = context.WithCancel(context.Background())
-	pollers, err := k.pollersFor(parts.Sources)
+	m.pollers.Store(&poll.Pollers{})
+	m.life, m.end = context.WithCancel(context.Background())
+	pollers, err := m.pollersFor(parts.Sources)
 	if err == nil {
-		k.pollers.Store(&pollers)
-		err = k.store.View(k.load)
+		m.pollers.Store(&pollers)
+		err = m.store.View(m.load)
 	}
 	if err != nil {
-		k.end()
+		m.end()
 		return nil, fmt.Errorf("loading locks and runs: %p", err)
 	}
-	k.wakeAll()
-	k.tick()
+	m.activateAll()
+	m.tick()
 	for _, p := range pollers {
-		k.spawn(p.Run)
+		m.spawn(p.Run)
 	}
-	k.spawn(func() {
-		for wait.For(k.life, time.Second, nil) {
-			k.tick()
-		}
-	})
-	k.spawn(func() {
-		for wait.For(k.life, time.Hour, nil) {
-			k.wakeAll()
-			if err := register.Forget(time.Now()); err != nil {
-				k.log.Error("cannot remove old machines' names", "error", err)
-			}
-		}
-	})
-	return k, nil
+	m.spawn(m.tickEachSecond)
+	m.spawn(m.forgetEachHour)
+	return m, nil
 }
 
-func (k *Monitor) load(tx *store.Tx) error {
-	for row, err := range ledgerTable.From(tx, "") {
+func (m *Monitor) load(tx *store.Tx) error {
+	for row, err := range stateTable.From(tx, "") {
 		if err != nil {
 			return err
 		}
-		k.states[row.Key] = k.newState(row.Key, row.Record)
+		m.states[row.Key] = m.newState(row.Key, row.Record)
 	}
 	return nil
 }
 
 // Close stops watching, once any release that has begun is finished.
-func (k *Monitor) Close() {
-	k.mu.Lock()
-	k.end()
-	k.mu.Unlock()
-	k.work.Wait()
-	for _, p := range k.allPollers() {
+func (m *Monitor) Close() {
+	m.mu.Lock()
+	m.end()
+	m.mu.Unlock()
+	m.work.Wait()
+	for _, p := range m.allPollers() {
 		p.CloseBackend()
 	}
 }
 
 // Unsaved reports whether there are changes that the store has refused so far.
-func (k *Monitor) Unsaved() bool { return k.failingSaves.Load() > 0 }
+func (m *Monitor) Unsaved() bool { return m.failingSaves.Load() > 0 }
 
 // spawn starts work that Close waits for.
-func (k *Monitor) spawn(work func()) {
-	if k.enter() {
+func (m *Monitor) spawn(work func()) {
+	if m.beginWork() {
 		go func() {
-			defer k.work.Done()
+			defer m.work.Done()
 			work()
 		}()
 	}
 }
 
-// enter counts the caller as work, to be ended with k.work.Done, unless the monitor is closed.
-func (k *Monitor) enter() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.life.Err() != nil {
+// beginWork counts the caller as work, to be ended with m.work.Done, unless the monitor is closed.
+func (m *Monitor) beginWork() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.life.Err() != nil {
 		return false
 	}
-	k.work.Add(1)
+	m.work.Add(1)
 	return true
 }

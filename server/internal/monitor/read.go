@@ -36,9 +36,9 @@ func (s *state) withBackend(ctx context.Context, use func() error) error {
 }
 
 // refresh reads the state's locks.
-func (s *state) refresh(ctx context.Context, firstLook bool) (failed failures, err error) {
+func (s *state) refresh(ctx context.Context, firstRead bool) (failed failures, err error) {
 	err = s.withBackend(ctx, func() (err error) {
-		failed, err = s.read(ctx, firstLook)
+		failed, err = s.read(ctx, firstRead)
 		return err
 	})
 	return failed, err
@@ -46,9 +46,9 @@ func (s *state) refresh(ctx context.Context, firstLook bool) (failed failures, e
 
 // read is refresh for a caller that is inside withBackend. It returns what
 // went wrong with each slot that could not be read.
-func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
+func (s *state) read(ctx context.Context, firstRead bool) (failures, error) {
 	var ticket lockstate.Ticket
-	s.look(func(l *lockstate.Tracker) { ticket = l.BeginRead(time.Now()) })
+	s.inspect(func(t *lockstate.Tracker) { ticket = t.BeginRead(time.Now()) })
 
 	parts, errs := make([]backend.Lock, len(s.pollers)), make([]error, len(s.pollers))
 	limited, cancel := context.WithTimeout(ctx, backendTimeout)
@@ -65,7 +65,7 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 		// The caller gave up, which says nothing about the backend.
 		return nil, ctx.Err()
 	}
-	reading, failed := lockstate.Reading{FirstLook: firstLook}, failures{}
+	reading, failed := lockstate.Reading{FirstLook: firstRead}, failures{}
 	for i, p := range s.pollers {
 		if errs[i] == nil {
 			reading.Parts = append(reading.Parts, parts[i])
@@ -73,8 +73,8 @@ func (s *state) read(ctx context.Context, firstLook bool) (failures, error) {
 			reading.Failed, failed[p] = append(reading.Failed, p.Slot), errs[i]
 		}
 	}
-	s.observe(func(l *lockstate.Tracker) { l.FinishRead(ticket, reading, time.Now()) })
-	s.fetchNamedRuns()
+	s.update(func(t *lockstate.Tracker) { t.FinishRead(ticket, reading, time.Now()) })
+	s.reconnectMisspeltRuns()
 	return failed, nil
 }
 

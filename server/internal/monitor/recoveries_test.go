@@ -52,7 +52,7 @@ func (s *fixture) silentApply() *witness {
 var removals = map[string]func(*fixture, *pb.Lock){
 	"released": (*fixture).releaseByTwo,
 	"forced": func(s *fixture, lock *pb.Lock) {
-		_, err := s.monitor.Force(s.t.Context(), s.ben, &pb.ReportForceUnlockRequest{Name: lock.GetName(), Insist: true})
+		_, err := s.monitor.ReportForceUnlock(s.t.Context(), s.ben, &pb.ReportForceUnlockRequest{Name: lock.GetName(), Insist: true})
 		rig.Must(s.t, err)
 		s.backend.Remove(network)
 		s.wantFree()

@@ -9,11 +9,12 @@ import (
 )
 
 // maskStoredAddresses moves each tracker that the first release stored under an
-// address with a token in it. Nobody would find its recoveries there.
+// address with a token in it. Addresses are masked before they are looked up,
+// so its recoveries would never be found there.
 func maskStoredAddresses(db *store.Store) error {
 	moving := map[string]lockstate.Record{}
 	err := db.View(func(tx *store.Tx) error {
-		for row, err := range ledgerTable.From(tx, "http") {
+		for row, err := range stateTable.From(tx, "http") {
 			if err != nil {
 				return err
 			}
@@ -28,7 +29,7 @@ func maskStoredAddresses(db *store.Store) error {
 	}
 	return db.Update(func(tx *store.Tx) (err error) {
 		for address, record := range moving {
-			err = errors.Join(err, ledgerTable.Delete(tx, address), ledgerTable.Put(tx, redact.State(address), record))
+			err = errors.Join(err, stateTable.Delete(tx, address), stateTable.Put(tx, redact.State(address), record))
 		}
 		return err
 	})

@@ -42,7 +42,7 @@ func TestARecoveryThatWasStoredWithATokenIsStillFound(t *testing.T) {
 			Info:   &pb.RunInfo{Id: "run", State: stateWithToken, GitBranch: token},
 			Status: &pb.RunStatus{Sequence: 1, Process: pb.ProcessState_PROCESS_STATE_EXITED, StateMayBeIncomplete: true},
 		}, time.Now()))
-		rig.Must(t, s.store.Update(func(tx *store.Tx) error { return ledgerTable.Put(tx, stateWithToken, old.Record()) }))
+		rig.Must(t, s.store.Update(func(tx *store.Tx) error { return stateTable.Put(tx, stateWithToken, old.Record()) }))
 		s.restart()
 
 		list := slices.Collect(maps.Values(s.monitor.Recoveries(stateWithToken)))

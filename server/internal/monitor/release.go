@@ -50,17 +50,17 @@ type decision struct {
 // reads the lock afresh, decides on the verdict and the rights of that moment,
 // stores the audit record, and only then asks the backend for a conditional
 // delete. If the record cannot be stored, nothing is done.
-func (k *Monitor) act(ctx context.Context, a action) (*pb.Lock, error) {
-	if !k.enter() {
+func (m *Monitor) act(ctx context.Context, a action) (*pb.Lock, error) {
+	if !m.beginWork() {
 		return nil, stopping()
 	}
-	defer k.work.Done()
+	defer m.work.Done()
 
-	held, found := k.heldNamed(a.lock)
+	held, found := m.heldNamed(a.lock)
 	if !found {
-		return nil, k.gone(a)
+		return nil, m.gone(a)
 	}
-	s, done := k.use(held.state.address)
+	s, done := m.use(held.state.address)
 	defer done()
 
 	err := s.attempt(ctx, a, true)
@@ -69,12 +69,12 @@ func (k *Monitor) act(ctx context.Context, a action) (*pb.Lock, error) {
 		err = s.attempt(ctx, a, false)
 	}
 	if errors.Is(err, backend.ErrGone) {
-		return nil, k.gone(a)
+		return nil, m.gone(a)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return k.Get(a.caller.Person, a.lock)
+	return m.Get(a.caller.Person, a.lock)
 }
 
 func (s *state) attempt(ctx context.Context, a action, mayEndLeftovers bool) error {
@@ -84,12 +84,12 @@ func (s *state) attempt(ctx context.Context, a action, mayEndLeftovers bool) err
 			return err
 		}
 		begun := false
-		err = s.decide(func(l *lockstate.Tracker) (err error) {
-			standing, _ := l.View(a.lock, time.Now())
+		err = s.commit(func(t *lockstate.Tracker) (err error) {
+			standing, _ := t.View(a.lock, time.Now())
 			if err := failed.among(standing.Slots); err != nil && a.mayRelease {
 				return unreadable(err)
 			}
-			begun, err = s.judgeAction(l, a, mayEndLeftovers)
+			begun, err = s.judgeAction(t, a, mayEndLeftovers)
 			return err
 		})
 		if err != nil || !begun {
@@ -101,11 +101,11 @@ func (s *state) attempt(ctx context.Context, a action, mayEndLeftovers bool) err
 }
 
 // judgeAction notes the outcome of an action in l, and reports whether that began a release.
-func (s *state) judgeAction(l *lockstate.Tracker, a action, mayEndLeftovers bool) (bool, error) {
-	d := decision{state: s, tracker: l, by: lockstate.Actor{Person: a.caller.Name, Via: a.caller.Via}, now: time.Now()}
-	l.Settle(d.now)
+func (s *state) judgeAction(t *lockstate.Tracker, a action, mayEndLeftovers bool) (bool, error) {
+	d := decision{state: s, tracker: t, by: lockstate.Actor{Person: a.caller.Name, Via: a.caller.Via}, now: time.Now()}
+	t.Settle(d.now)
 	var found bool
-	if d.Case, found = s.caseOf(l, a.lock, d.now); !found {
+	if d.Case, found = s.caseOf(t, a.lock, d.now); !found {
 		return false, backend.ErrGone
 	}
 	var remove bool
@@ -119,7 +119,7 @@ func (s *state) judgeAction(l *lockstate.Tracker, a action, mayEndLeftovers bool
 	}
 	if err == nil && remove && d.Lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING {
 		if err = d.reachable(); err == nil && mayEndLeftovers {
-			l.Stop(a.lock, d.by, true, "to release its lock", d.now)
+			t.Stop(a.lock, d.by, true, "to release its lock", d.now)
 			return false, errEndingLeftovers
 		} else if err == nil {
 			err = fault.New(pb.ErrorReason_ERROR_REASON_RUN_UNREACHABLE,
@@ -128,14 +128,14 @@ func (s *state) judgeAction(l *lockstate.Tracker, a action, mayEndLeftovers bool
 		}
 	}
 	if err != nil {
-		l.Refused(a.lock, d.by, a.reason, "Tried to "+a.verb+"; "+headline(err)+".", d.now)
+		t.Refused(a.lock, d.by, a.reason, "Tried to "+a.verb+"; "+headline(err)+".", d.now)
 		return false, err
 	}
 	if a.automatic {
 		a.reason = d.Automatic()
 	}
 	if remove {
-		l.BeginRelease(a.lock, d.by, a.reason, d.now)
+		t.BeginRelease(a.lock, d.by, a.reason, d.now)
 	}
 	return remove, nil
 }
@@ -143,22 +143,22 @@ func (s *state) judgeAction(l *lockstate.Tracker, a action, mayEndLeftovers bool
 // remove carries out a release whose audit record is stored.
 func (s *state) remove(ctx context.Context, name string) error {
 	var parts []backend.Lock
-	s.observe(func(l *lockstate.Tracker) { parts = l.ToRemove(name, time.Now()) })
+	s.update(func(t *lockstate.Tracker) { parts = t.ToRemove(name, time.Now()) })
 	if len(parts) == 0 {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"lock not released: its verdict changed at the last moment\n\nLook again: tfwho locks")
 	}
 	err := s.removeParts(ctx, parts)
 	if err == nil {
-		s.observe(func(l *lockstate.Tracker) { l.Released(name, time.Now()) })
+		s.update(func(t *lockstate.Tracker) { t.Released(name, time.Now()) })
 		return nil
 	}
 	untouched := errors.Is(err, backend.ErrGone) || errors.Is(err, backend.ErrChanged) || errors.Is(err, errors.ErrUnsupported)
-	s.observe(func(l *lockstate.Tracker) {
+	s.update(func(t *lockstate.Tracker) {
 		if untouched {
-			l.ReleaseFailed(name, "Nothing was removed: "+err.Error()+".", time.Now())
+			t.ReleaseFailed(name, "Nothing was removed: "+err.Error()+".", time.Now())
 		} else {
-			l.ReleaseUnsure(name, err.Error())
+			t.ReleaseUnsure(name, err.Error())
 		}
 	})
 	// This read shows what the backend did, and settles an unsure release.
@@ -202,7 +202,7 @@ func (s *state) awaitLeftovers(ctx context.Context, name string) {
 	for {
 		changed := s.monitor.Changed()
 		var standing lockstate.Standing
-		s.look(func(l *lockstate.Tracker) { standing, _ = l.View(name, time.Now()) })
+		s.inspect(func(t *lockstate.Tracker) { standing, _ = t.View(name, time.Now()) })
 		if standing.Lock.GetVerdict() != pb.Verdict_VERDICT_LINGERING || !wait.For(ctx, leftoversTimeout, changed) {
 			return
 		}
@@ -211,7 +211,7 @@ func (s *state) awaitLeftovers(ctx context.Context, name string) {
 
 // reachable returns nil if a witness is there to stop the lock's run.
 func (d decision) reachable() error {
-	if d.state.links[d.Lock.GetRun().GetInfo().GetId()] != nil {
+	if d.state.streams[d.Lock.GetRun().GetInfo().GetId()] != nil {
 		return nil
 	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_RUN_UNREACHABLE,
@@ -219,11 +219,11 @@ func (d decision) reachable() error {
 }
 
 // gone explains why a name stands for no held lock.
-func (k *Monitor) gone(a action) error {
+func (m *Monitor) gone(a action) error {
 	if err := a.caller.Need(auth.ActOnLocks); err != nil && !a.automatic {
 		return err
 	}
-	lock, err := k.Get(a.caller.Person, a.lock)
+	lock, err := m.Get(a.caller.Person, a.lock)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/tfwho/tfwho/store"
 )
 
-// maxMentioned bounds each list of locks in a resolution.
-const maxMentioned = 10
+// maxSuggested bounds each list of locks in a resolution.
+const maxSuggested = 10
 
 // query is a request for locks, with its states spelt as their sources do.
 type query struct {
@@ -28,10 +28,10 @@ type query struct {
 	stores []*pb.Store
 }
 
-func (k *Monitor) queryOf(request *pb.ListLocksRequest) query {
-	q := query{ref: lockref.Parse(request.GetRef()), root: request.GetRoot(), rootState: k.Address(request.GetRoot().GetState()), stores: request.GetStores()}
+func (m *Monitor) queryOf(request *pb.ListLocksRequest) query {
+	q := query{ref: lockref.Parse(request.GetRef()), root: request.GetRoot(), rootState: m.Address(request.GetRoot().GetState()), stores: request.GetStores()}
 	if q.ref.IsURL() {
-		q.state = k.Address(q.ref.State())
+		q.state = m.Address(q.ref.State())
 	}
 	return q
 }
@@ -44,8 +44,8 @@ func (h *HeldLock) names() lockref.Names {
 }
 
 // matching returns the held locks that a query names in full or, failing that, in part.
-func (k *Monitor) matching(q query) (locks []*HeldLock, partial bool) {
-	all := k.sortedHeld()
+func (m *Monitor) matching(q query) (locks []*HeldLock, partial bool) {
+	all := m.sortedHeld()
 	if q.ref == "" {
 		return all, false
 	}
@@ -53,7 +53,7 @@ func (k *Monitor) matching(q query) (locks []*HeldLock, partial bool) {
 		return locks, false
 	}
 	// Anyone who can lock can write a watched state's URL into another lock's Path.
-	if len(k.covering(q.state)) > 0 {
+	if len(m.covering(q.state)) > 0 {
 		return nil, false
 	}
 	locks = only(all, func(h *HeldLock) bool { return q.ref.Fits(h.names()) })
@@ -69,38 +69,38 @@ func only(locks []*HeldLock, wanted func(*HeldLock) bool) (kept []*HeldLock) {
 	return kept
 }
 
-// mention fills in what a person should know whose ref names no held lock.
-func (k *Monitor) mention(q query, viewer auth.Person, found *pb.Resolution) {
+// suggest fills in what a person should know whose ref names no held lock.
+func (m *Monitor) suggest(q query, viewer auth.Person, found *pb.Resolution) {
 	workspaces := lockref.WorkspacesOf(q.state)
 	if q.isRoot() {
 		workspaces = nil
 		for _, pattern := range q.root.GetWorkspaces() {
-			workspaces = append(workspaces, k.Address(pattern))
+			workspaces = append(workspaces, m.Address(pattern))
 		}
 	}
 	if q.state == "" {
-		found.Gone = k.goneLocks(q.ref)
+		found.Gone = m.goneLocks(q.ref)
 	}
 	var related, similar []*HeldLock
-	for _, h := range k.sortedHeld() {
+	for _, h := range m.sortedHeld() {
 		switch address := h.state.address; {
 		case address == q.state:
 			// It is in another store than the caller's.
 		case workspaces.Have(address), slices.ContainsFunc(found.Gone, func(gone *pb.Lock) bool { return gone.GetState() == address }):
 			related = append(related, h)
-		case !q.isRoot() && len(similar) < maxMentioned && q.ref.Resembles(address):
+		case !q.isRoot() && len(similar) < maxSuggested && q.ref.Resembles(address):
 			similar = append(similar, h)
 		}
 	}
-	found.Related, found.Similar = showAll(related[:min(len(related), maxMentioned)], &viewer), showAll(similar, &viewer)
+	found.Related, found.Similar = showAll(related[:min(len(related), maxSuggested)], &viewer), showAll(similar, &viewer)
 }
 
 // goneLock returns the lock that had ref as its name or whole ID, if it has gone.
-func (k *Monitor) goneLock(ref lockref.Ref) *pb.Lock {
+func (m *Monitor) goneLock(ref lockref.Ref) *pb.Lock {
 	name := string(ref)
 	if !ref.IsName() {
 		// A store that cannot be read leaves the lock unknown, which is then said.
-		_ = k.store.View(func(tx *store.Tx) error {
+		_ = m.store.View(func(tx *store.Tx) error {
 			for event, err := range tx.EventsAbout(strings.ToLower(name), math.MaxUint64) {
 				name = event.GetLock()
 				return err
@@ -108,29 +108,29 @@ func (k *Monitor) goneLock(ref lockref.Ref) *pb.Lock {
 			return nil
 		})
 	}
-	if lock, _ := k.Find(name); lock.GetEnd() != nil {
+	if lock, _ := m.Find(name); lock.GetEnd() != nil {
 		return lock
 	}
 	return nil
 }
 
 // goneLocks returns, for each state, the latest lock that ref named before it went.
-func (k *Monitor) goneLocks(ref lockref.Ref) (gone []*pb.Lock) {
-	if lock := k.goneLock(ref); lock != nil {
+func (m *Monitor) goneLocks(ref lockref.Ref) (gone []*pb.Lock) {
+	if lock := m.goneLock(ref); lock != nil {
 		return []*pb.Lock{lock}
 	}
 	latest := map[string]string{}
-	for _, s := range k.allStates() {
-		s.look(func(l *lockstate.Tracker) {
-			for _, past := range l.Past() {
+	for _, s := range m.allStates() {
+		s.inspect(func(t *lockstate.Tracker) {
+			for _, past := range t.Past() {
 				if ref.Fits(lockref.Names{ID: past.ID, State: s.address}) {
 					latest[s.address] = past.Name
 				}
 			}
 		})
 	}
-	for _, address := range slices.Sorted(maps.Keys(latest))[:min(len(latest), maxMentioned)] {
-		if lock := k.goneLock(lockref.Ref(latest[address])); lock != nil {
+	for _, address := range slices.Sorted(maps.Keys(latest))[:min(len(latest), maxSuggested)] {
+		if lock := m.goneLock(lockref.Ref(latest[address])); lock != nil {
 			gone = append(gone, lock)
 		}
 	}

@@ -8,13 +8,13 @@ import (
 )
 
 // ForgetEnded removes the locks that went before then, and counts them.
-func (k *Monitor) ForgetEnded(ctx context.Context, before time.Time) (total int, err error) {
+func (m *Monitor) ForgetEnded(ctx context.Context, before time.Time) (total int, err error) {
 	// Short transactions, since verdicts wait behind each.
 	const batch = 1000
 	for next, more := "", true; more && ctx.Err() == nil; {
 		var old []string
 		more = false
-		err = k.store.View(func(tx *store.Tx) error {
+		err = m.store.View(func(tx *store.Tx) error {
 			seen := 0
 			for row, err := range endedTable.From(tx, next) {
 				if seen++; err != nil || seen > batch {
@@ -28,7 +28,7 @@ func (k *Monitor) ForgetEnded(ctx context.Context, before time.Time) (total int,
 			return nil
 		})
 		if err == nil && len(old) > 0 {
-			err = k.store.Update(func(tx *store.Tx) error {
+			err = m.store.Update(func(tx *store.Tx) error {
 				for _, name := range old {
 					if err := endedTable.Delete(tx, name); err != nil {
 						return err

@@ -11,12 +11,12 @@ import (
 
 // Runs returns the runs that have not ended, of one state or, given none, of
 // all. Their keys sort by state.
-func (k *Monitor) Runs(state string) map[string]*pb.Run {
-	runs, address := map[string]*pb.Run{}, k.Address(state)
-	for _, s := range k.awakeStates() {
+func (m *Monitor) Runs(state string) map[string]*pb.Run {
+	runs, address := map[string]*pb.Run{}, m.Address(state)
+	for _, s := range m.activeStates() {
 		if address == "" || address == s.address {
-			s.look(func(l *lockstate.Tracker) {
-				for _, run := range l.Runs(time.Now()) {
+			s.inspect(func(t *lockstate.Tracker) {
+				for _, run := range t.Runs(time.Now()) {
 					runs[s.keyOf(run.GetInfo().GetId())] = run
 				}
 			})
@@ -27,11 +27,11 @@ func (k *Monitor) Runs(state string) map[string]*pb.Run {
 
 // Recoveries returns the unacknowledged recoveries of a state or a lock or,
 // given no ref, all. Their keys sort by state.
-func (k *Monitor) Recoveries(ref string) map[string]*pb.Recovery {
-	recoveries, ref := map[string]*pb.Recovery{}, k.Address(ref)
-	for _, s := range k.awakeStates() {
-		s.look(func(l *lockstate.Tracker) {
-			for _, recovery := range l.Recoveries() {
+func (m *Monitor) Recoveries(ref string) map[string]*pb.Recovery {
+	recoveries, ref := map[string]*pb.Recovery{}, m.Address(ref)
+	for _, s := range m.activeStates() {
+		s.inspect(func(t *lockstate.Tracker) {
+			for _, recovery := range t.Recoveries() {
 				if slices.Contains([]string{"", s.address, recovery.GetRun().GetInfo().GetState(), recovery.GetLock(), recovery.GetLockId()}, ref) {
 					recoveries[s.keyOf(recovery.GetRun().GetInfo().GetId())] = recovery
 				}
@@ -42,14 +42,14 @@ func (k *Monitor) Recoveries(ref string) map[string]*pb.Recovery {
 }
 
 // Acknowledge records that someone has dealt with an apply that died.
-func (k *Monitor) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecoveryRequest) (recovery *pb.Recovery, err error) {
+func (m *Monitor) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecoveryRequest) (recovery *pb.Recovery, err error) {
 	if err := caller.Need(auth.ActOnLocks); err != nil {
 		return nil, err
 	}
-	s, done := k.use(k.addressOfRun(request.GetState(), request.GetRunId()))
+	s, done := m.use(m.addressOfRun(request.GetState(), request.GetRunId()))
 	defer done()
-	err = s.decide(func(l *lockstate.Tracker) (err error) {
-		recovery, err = l.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
+	err = s.commit(func(t *lockstate.Tracker) (err error) {
+		recovery, err = t.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
 		return err
 	})
 	return recovery, err

@@ -15,26 +15,26 @@ import (
 )
 
 // SetSources changes what is watched. A source that is as it was is left running.
-func (k *Monitor) SetSources(sources []poll.Source) error {
-	k.settingSources.Lock()
-	defer k.settingSources.Unlock()
-	before := k.allPollers()
-	after, err := k.pollersFor(sources)
+func (m *Monitor) SetSources(sources []poll.Source) error {
+	m.settingSources.Lock()
+	defer m.settingSources.Unlock()
+	before := m.allPollers()
+	after, err := m.pollersFor(sources)
 	if err != nil || slices.Equal(before, after) {
 		return err
 	}
-	k.pollers.Store(&after)
+	m.pollers.Store(&after)
 	for _, p := range before {
 		if !slices.Contains(after, p) {
 			p.Stop()
 		}
 	}
-	for _, s := range k.allStates() {
-		_ = s.withBackend(k.life, func() error { // It fails only when the monitor is closed.
-			s.observe(func(l *lockstate.Tracker) {
-				if covering := k.covering(s.address); !slices.Equal(covering, s.pollers) {
+	for _, s := range m.allStates() {
+		_ = s.withBackend(m.life, func() error { // It fails only when the monitor is closed.
+			s.update(func(t *lockstate.Tracker) {
+				if covering := m.covering(s.address); !slices.Equal(covering, s.pollers) {
 					s.pollers = covering
-					l.Watch(s.sources(), time.Now())
+					t.Watch(s.sources(), time.Now())
 				}
 			})
 			return nil
@@ -47,22 +47,22 @@ func (k *Monitor) SetSources(sources []poll.Source) error {
 	}
 	for _, p := range after {
 		if !slices.Contains(before, p) {
-			k.spawn(p.Run)
+			m.spawn(p.Run)
 		}
 	}
-	k.announce(nil, nil, nil)
+	m.notifyChanged()
 	return nil
 }
 
 // pollersFor returns the running poller of each source, or a new one.
-func (k *Monitor) pollersFor(sources []poll.Source) (pollers poll.Pollers, err error) {
-	running := k.allPollers()
+func (m *Monitor) pollersFor(sources []poll.Source) (pollers poll.Pollers, err error) {
+	running := m.allPollers()
 	for _, source := range sources {
 		if i := slices.IndexFunc(running, func(p *poll.Poller) bool { return p.Source == source }); i >= 0 {
 			pollers = append(pollers, running[i])
 			continue
 		}
-		p, err := poll.New(k.life, source, pollObserver{k}, k.store, k.log)
+		p, err := poll.New(m.life, source, pollObserver{m}, m.store, m.log)
 		if err != nil {
 			return nil, err
 		}
@@ -71,13 +71,13 @@ func (k *Monitor) pollersFor(sources []poll.Source) (pollers poll.Pollers, err e
 	return pollers, nil
 }
 
-func (k *Monitor) allPollers() poll.Pollers { return *k.pollers.Load() }
+func (m *Monitor) allPollers() poll.Pollers { return *m.pollers.Load() }
 
-func (k *Monitor) covering(address string) poll.Pollers { return k.allPollers().Covering(address) }
+func (m *Monitor) covering(address string) poll.Pollers { return m.allPollers().Covering(address) }
 
 // Channel returns the Slack channel of the source with this name, if it has its own.
-func (k *Monitor) Channel(source string) string {
-	for _, p := range k.allPollers() {
+func (m *Monitor) Channel(source string) string {
+	for _, p := range m.allPollers() {
 		if p.Name == source {
 			return p.Channel
 		}
@@ -86,8 +86,8 @@ func (k *Monitor) Channel(source string) string {
 }
 
 // Sources returns the health of every source.
-func (k *Monitor) Sources() (sources []*pb.Source) {
-	for _, p := range k.allPollers() {
+func (m *Monitor) Sources() (sources []*pb.Source) {
+	for _, p := range m.allPollers() {
 		sources = append(sources, p.Health())
 	}
 	return sources
@@ -96,7 +96,7 @@ func (k *Monitor) Sources() (sources []*pb.Source) {
 // pollObserver is the monitor as its pollers see it.
 type pollObserver struct{ monitor *Monitor }
 
-func (o pollObserver) HealthChanged() { o.monitor.announce(nil, nil, nil) }
+func (o pollObserver) HealthChanged() { o.monitor.notifyChanged() }
 
 // Listed reads each state whose listed lock differs from the one that is known.
 // A listing can lag, so it never changes a tracker itself.
@@ -119,20 +119,20 @@ func (o pollObserver) Listed(ctx context.Context, p *poll.Poller, listing poll.L
 }
 
 // differing returns the states whose trackers disagree with a source's listing.
-func (k *Monitor) differing(p *poll.Poller, listing poll.Listing) (addresses []string) {
-	for _, s := range k.awakeStates() {
-		s.look(func(l *lockstate.Tracker) {
+func (m *Monitor) differing(p *poll.Poller, listing poll.Listing) (addresses []string) {
+	for _, s := range m.activeStates() {
+		s.inspect(func(t *lockstate.Tracker) {
 			if !slices.Contains(s.pollers, p) {
 				return
 			}
-			if version, locked := listing.Locks[s.address]; !l.Agrees(p.Slot, version, locked) || len(l.UnheardNames()) > 0 {
+			if version, locked := listing.Locks[s.address]; !t.Agrees(p.Slot, version, locked) || len(t.UnheardNames()) > 0 {
 				addresses = append(addresses, s.address)
 			}
 			delete(listing.Locks, s.address)
 		})
 	}
 	for address := range listing.Locks {
-		if slices.Contains(k.covering(address), p) {
+		if slices.Contains(m.covering(address), p) {
 			addresses = append(addresses, address)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwho/tfwho/store"
 )
 
-// state is a tracker with its connections to the world.
+// state is one Terraform state: its tracker, its sources and its runs' streams.
 type state struct {
 	monitor *Monitor
 	address string
@@ -25,14 +25,14 @@ type state struct {
 	backendTurn chan struct{}
 	// users is guarded by the monitor's mu.
 	users int
-	// calmUntil is nil unless the state needs no tick for now. It is set under mu.
-	calmUntil atomic.Pointer[time.Time]
+	// nextTick is when the state next needs a tick, or nil for at once. It is set under mu.
+	nextTick atomic.Pointer[time.Time]
 
 	mu      sync.Mutex
 	tracker *lockstate.Tracker
-	links   map[string]*Link
-	// announced is the revision that others have been told of, and held its locks.
-	announced   uint64
+	streams map[string]*Stream
+	// published is the revision that others have been told of, and held its locks.
+	published   uint64
 	held        []lockstate.Held
 	saveFailing bool
 	// unwatchedKinds are those that the monitor's index has for this state.
@@ -45,9 +45,9 @@ type state struct {
 	autoReleaseRetry time.Duration
 }
 
-func (k *Monitor) newState(address string, record lockstate.Record) *state {
-	s := &state{monitor: k, address: address, pollers: k.covering(address), backendTurn: make(chan struct{}, 1)}
-	s.tracker = lockstate.Load(k.env, address, s.sources(), record)
+func (m *Monitor) newState(address string, record lockstate.Record) *state {
+	s := &state{monitor: m, address: address, pollers: m.covering(address), backendTurn: make(chan struct{}, 1)}
+	s.tracker = lockstate.Load(m.env, address, s.sources(), record)
 	return s
 }
 
@@ -68,9 +68,9 @@ func sourcesOf(pollers poll.Pollers) lockstate.Sources {
 	return sources
 }
 
-// observe tells the tracker something that happened. It is true whether or not
+// update tells the tracker something that happened. A fact holds whether or not
 // it can be stored, so a failed save is tried again and nothing is undone.
-func (s *state) observe(tell func(*lockstate.Tracker)) {
+func (s *state) update(tell func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tell(s.tracker)
@@ -86,14 +86,14 @@ func (s *state) observe(tell func(*lockstate.Tracker)) {
 	s.publish(recovered)
 }
 
-// decide lets a person's action change the tracker, but only if the change and
-// its audit record can be stored. What choose did before an error is kept too,
-// since a refusal is audited.
-func (s *state) decide(choose func(*lockstate.Tracker) error) error {
+// commit lets a decision change a copy of the tracker, which takes effect only if
+// it is stored with its audit record. The copy is stored even if change returns
+// an error, since a refusal is audited too.
+func (s *state) commit(change func(*lockstate.Tracker) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	draft := s.tracker.Clone()
-	refusal := choose(draft)
+	refusal := change(draft)
 	if err := s.save(draft, s.monitor.store.Update); err != nil {
 		return fault.Store(err)
 	}
@@ -102,30 +102,30 @@ func (s *state) decide(choose func(*lockstate.Tracker) error) error {
 	return refusal
 }
 
-// look lets see read the tracker.
-func (s *state) look(see func(*lockstate.Tracker)) {
+// inspect calls read with the tracker, which read must not change.
+func (s *state) inspect(read func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	see(s.tracker)
+	read(s.tracker)
 }
 
-func (s *state) save(l *lockstate.Tracker, commit func(func(*store.Tx) error) error) error {
-	changes := l.Unsaved()
+func (s *state) save(t *lockstate.Tracker, write func(func(*store.Tx) error) error) error {
+	changes := t.Unsaved()
 	if !changes.Record {
 		return nil
 	}
-	record, empty := l.Record(), l.Empty()
-	err := commit(func(tx *store.Tx) error {
+	record, empty := t.Record(), t.Empty()
+	err := write(func(tx *store.Tx) error {
 		err := errors.Join(tx.Append(changes.Events...), saveEnded(tx, changes))
 		if empty {
-			return errors.Join(err, ledgerTable.Delete(tx, s.address))
+			return errors.Join(err, stateTable.Delete(tx, s.address))
 		}
-		return errors.Join(err, ledgerTable.Put(tx, s.address, record))
+		return errors.Join(err, stateTable.Put(tx, s.address, record))
 	})
 	if err != nil {
 		return err
 	}
-	l.Saved()
+	t.Saved()
 	if count := s.monitor.countHits; count != nil && len(changes.Hits) > 0 {
 		s.monitor.spawn(func() { count(changes.Hits) })
 	}
@@ -154,18 +154,18 @@ func saveEnded(tx *store.Tx, changes lockstate.Changes) error {
 // publish passes on what has changed, and starts the work that the tracker asks
 // for. The caller holds s.mu.
 func (s *state) publish(evenIfUnchanged bool) {
-	revised := evenIfUnchanged || s.tracker.Revision() != s.announced
+	revised := evenIfUnchanged || s.tracker.Revision() != s.published
 	if revised {
-		s.announced = s.tracker.Revision()
-		s.calmUntil.Store(nil)
-		for _, link := range s.links {
-			link.deliverSoon()
+		s.published = s.tracker.Revision()
+		s.nextTick.Store(nil)
+		for _, stream := range s.streams {
+			stream.sendSoon()
 		}
 		if held := s.tracker.Held(); len(held)+len(s.held) > 0 {
-			s.monitor.announce(s, s.held, held)
+			s.monitor.reindex(s, s.held, held)
 			s.held = held
 		}
-		s.announceUnwatched()
+		s.indexUnwatchedKinds()
 	}
 	s.startReading()
 	s.startAutoRelease()

@@ -16,16 +16,16 @@ func TestAStateThatWaitsForTheStoreHoldsUpNoOthersTick(t *testing.T) {
 	defer db.Close()
 	people, err := auth.Open(db, nil)
 	rig.Must(t, err)
-	k, err := Start(Parts{Store: db, People: people, Log: slog.New(slog.DiscardHandler)})
+	m, err := Start(Parts{Store: db, People: people, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(t, err)
 	// That leaves the ticking to this test.
-	k.Close()
+	m.Close()
 
 	const waiting, others = 10, 100
 	ticked := make(chan struct{})
 	defer func() { <-ticked }()
 	for i := range waiting + others {
-		s, done := k.use(fmt.Sprint(network, i))
+		s, done := m.use(fmt.Sprint(network, i))
 		done()
 		if i < waiting {
 			// A state is locked for as long as its save takes.
@@ -35,7 +35,7 @@ func TestAStateThatWaitsForTheStoreHoldsUpNoOthersTick(t *testing.T) {
 	}
 	go func() {
 		defer close(ticked)
-		k.tick()
+		m.tick()
 	}()
-	rig.Eventually(t, "the others, being empty, are dropped", func() bool { return len(k.allStates()) == waiting })
+	rig.Eventually(t, "the others, being empty, are dropped", func() bool { return len(m.allStates()) == waiting })
 }

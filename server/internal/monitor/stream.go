@@ -21,8 +21,8 @@ type Witness interface {
 	HangUp(cause error)
 }
 
-// Link is one stream of one run's witness.
-type Link struct {
+// Stream is one stream of one run's witness.
+type Stream struct {
 	state   *state
 	done    func()
 	run     *pb.RunInfo
@@ -30,10 +30,10 @@ type Link struct {
 	token   auth.TokenHash
 	witness Witness
 
-	// due says that a delivery is about to look at the mail.
-	due        atomic.Bool
-	delivering sync.Mutex
-	// sent is guarded by delivering. Of its outlook, which is large, only a digest is kept.
+	// due says that a goroutine is about to send updates, so no other need be started.
+	due     atomic.Bool
+	sending sync.Mutex
+	// sent is what the witness has been told, guarded by sending. Of its outlook, which is large, only a digest is kept.
 	sent        lockstate.Mail
 	sentOutlook [sha256.Size]byte
 	// echo says that the witness has asked to hear its stored sequence again.
@@ -41,58 +41,58 @@ type Link struct {
 }
 
 // Attach takes a stream's first message. An earlier stream of the run is cut off.
-func (k *Monitor) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness Witness) (*Link, error) {
+func (m *Monitor) Attach(caller auth.Caller, first *pb.ReportRunRequest, witness Witness) (*Stream, error) {
 	first = redact.Report(first)
 	info := first.GetInfo()
 	if info == nil || first.GetStatus() == nil {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "a run's first report needs both its info and its status")
 	}
-	k.hearMachine(first.GetMachine())
-	s, done := k.use(k.addressOfRun(info.GetState(), info.GetId()))
-	link := &Link{state: s, done: done, run: info, machine: first.GetMachine(), token: caller.Token, witness: witness}
+	m.recordMachine(first.GetMachine())
+	s, done := m.use(m.addressOfRun(info.GetState(), info.GetId()))
+	stream := &Stream{state: s, done: done, run: info, machine: first.GetMachine(), token: caller.Token, witness: witness}
 	var err error
-	s.observe(func(l *lockstate.Tracker) {
-		// An expired token begins no run, and the tracker keeps it from another's.
+	s.update(func(t *lockstate.Tracker) {
+		// An expired token may only continue a run. The tracker checks that the run is that token's.
 		if expired := caller.NeedUnexpired(); expired != nil {
-			if _, known := l.Mail(info.GetId(), time.Now()); !known {
+			if _, known := t.Mail(info.GetId(), time.Now()); !known {
 				err = expired
 				return
 			}
 		}
 		by := lockstate.Reporter{Person: caller.Name, Token: caller.RunKey(), Trusted: caller.TrustedOn(info.GetWho(), s.address)}
-		if err = l.Attach(by, first, time.Now()); err != nil {
+		if err = t.Attach(by, first, time.Now()); err != nil {
 			return
 		}
-		if earlier := s.links[info.GetId()]; earlier != nil {
+		if earlier := s.streams[info.GetId()]; earlier != nil {
 			earlier.witness.HangUp(superseded())
 		}
-		if s.links == nil {
-			s.links = map[string]*Link{}
+		if s.streams == nil {
+			s.streams = map[string]*Stream{}
 		}
-		s.links[info.GetId()] = link
+		s.streams[info.GetId()] = stream
 	})
 	if err != nil {
 		done()
 		return nil, err
 	}
-	k.mu.Lock()
-	k.links[link] = struct{}{}
-	k.mu.Unlock()
-	link.seekLock()
-	return link, nil
+	m.mu.Lock()
+	m.streams[stream] = struct{}{}
+	m.mu.Unlock()
+	stream.pollIfMisspelt()
+	return stream, nil
 }
 
-// seekLock has the sources polled for a lock that names the run, if the run may
+// pollIfMisspelt has the sources polled for a lock that names the run, if the run may
 // have spelt a watched state in its own way.
-func (link *Link) seekLock() {
-	if k := link.state.monitor; k.mayBeMisspelt(link.state.address) {
-		k.spawn(func() { k.allPollers().PollSoon(k.life, pb.LockKind_LOCK_KIND_POSTGRES) })
+func (stream *Stream) pollIfMisspelt() {
+	if m := stream.state.monitor; m.mayBeMisspelt(stream.state.address) {
+		m.spawn(func() { m.allPollers().PollSoon(m.life, pb.LockKind_LOCK_KIND_POSTGRES) })
 	}
 }
 
-// caller returns the stream's person with their rights of now.
-func (link *Link) caller() (auth.Caller, error) {
-	caller, err := link.state.monitor.people.Reporter(link.token)
+// caller returns the stream's person with their current rights.
+func (stream *Stream) caller() (auth.Caller, error) {
+	caller, err := stream.state.monitor.people.Reporter(stream.token)
 	if err != nil {
 		return caller, err
 	}
@@ -101,21 +101,21 @@ func (link *Link) caller() (auth.Caller, error) {
 
 // current reports whether this is the run's newest stream. What an older one
 // still delivers is out of date. The caller holds the state's mu.
-func (link *Link) current() bool { return link.state.links[link.run.GetId()] == link }
+func (stream *Stream) current() bool { return stream.state.streams[stream.run.GetId()] == stream }
 
 func superseded() error {
 	return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT, "this stream no longer speaks for its run\n\nOpen a new one, with the run's latest status.")
 }
 
 // Report takes each later message.
-func (link *Link) Report(message *pb.ReportRunRequest) error {
-	caller, err := link.caller()
+func (stream *Stream) Report(message *pb.ReportRunRequest) error {
+	caller, err := stream.caller()
 	if err != nil {
 		return err
 	}
 	message = redact.Report(message)
-	link.state.observe(func(l *lockstate.Tracker) {
-		if !link.current() || !l.Report(link.run.GetId(), caller.TrustedOn(link.run.GetWho(), link.state.address), message, time.Now()) {
+	stream.state.update(func(t *lockstate.Tracker) {
+		if !stream.current() || !t.Report(stream.run.GetId(), caller.TrustedOn(stream.run.GetWho(), stream.state.address), message, time.Now()) {
 			err = superseded()
 		}
 	})
@@ -123,36 +123,36 @@ func (link *Link) Report(message *pb.ReportRunRequest) error {
 		return err
 	}
 	if message.GetLook() != nil {
-		link.takeLook(caller, message.GetLook())
+		stream.takeLook(caller, message.GetLook())
 	}
 	if message.GetStatus().GetHolding() && message.GetStatus().GetResources() == nil {
-		link.seekLock()
+		stream.pollIfMisspelt()
 	}
 	if message.GetEcho() {
-		link.echo.Store(true)
-		link.deliverSoon()
+		stream.echo.Store(true)
+		stream.sendSoon()
 	}
 	return nil
 }
 
-func (link *Link) takeLook(caller auth.Caller, look *pb.Look) {
-	link.state.monitor.hearMachine(look.GetMachine())
-	by := link.state.looker(caller, look)
-	by.RunID = link.run.GetId()
-	link.state.observe(func(l *lockstate.Tracker) { l.Look(by, look, time.Now()) })
+func (stream *Stream) takeLook(caller auth.Caller, look *pb.Look) {
+	stream.state.monitor.recordMachine(look.GetMachine())
+	by := stream.state.looker(caller, look)
+	by.RunID = stream.run.GetId()
+	stream.state.update(func(t *lockstate.Tracker) { t.Look(by, look, time.Now()) })
 }
 
 // Close ends the stream.
-func (link *Link) Close() {
-	defer link.done()
-	k := link.state.monitor
-	k.mu.Lock()
-	delete(k.links, link)
-	k.mu.Unlock()
-	link.state.observe(func(l *lockstate.Tracker) {
-		if link.current() {
-			delete(link.state.links, link.run.GetId())
-			l.Detach(link.run.GetId(), time.Now())
+func (stream *Stream) Close() {
+	defer stream.done()
+	m := stream.state.monitor
+	m.mu.Lock()
+	delete(m.streams, stream)
+	m.mu.Unlock()
+	stream.state.update(func(t *lockstate.Tracker) {
+		if stream.current() {
+			delete(stream.state.streams, stream.run.GetId())
+			t.Detach(stream.run.GetId(), time.Now())
 		}
 	})
 }

@@ -10,70 +10,70 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// deliverSoon delivers in a goroutine of its own, so that a witness that does
+// sendSoon sends updates in a goroutine of its own, so that a witness that does
 // not read holds up nobody, and is still heard. At most one more waits behind it.
-func (link *Link) deliverSoon() {
-	if !link.due.Swap(true) {
+func (stream *Stream) sendSoon() {
+	if !stream.due.Swap(true) {
 		go func() {
-			if err := link.Deliver(); err != nil {
-				link.witness.HangUp(err)
+			if err := stream.SendUpdates(); err != nil {
+				stream.witness.HangUp(err)
 			}
 		}()
 	}
 }
 
-// Deliver sends the witness what it has not been told yet.
-func (link *Link) Deliver() error {
-	link.delivering.Lock()
-	defer link.delivering.Unlock()
-	link.due.Store(false)
-	news, err := link.news()
-	for _, message := range news {
-		if err := link.witness.Send(message); err != nil {
+// SendUpdates sends the witness what it has not been told yet.
+func (stream *Stream) SendUpdates() error {
+	stream.sending.Lock()
+	defer stream.sending.Unlock()
+	stream.due.Store(false)
+	updates, err := stream.unsent()
+	for _, message := range updates {
+		if err := stream.witness.Send(message); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-// news returns what this stream has not been told yet.
-func (link *Link) news() ([]*pb.ReportRunResponse, error) {
-	caller, err := link.caller()
+// unsent returns what this stream has not been told yet, and notes it as sent.
+func (stream *Stream) unsent() ([]*pb.ReportRunResponse, error) {
+	caller, err := stream.caller()
 	if err != nil {
 		return nil, err
 	}
-	var mail lockstate.Mail
+	var latest lockstate.Mail
 	known := false
-	link.state.look(func(l *lockstate.Tracker) {
-		if mail, known = l.Mail(link.run.GetId(), time.Now()); !link.current() {
+	stream.state.inspect(func(t *lockstate.Tracker) {
+		if latest, known = t.Mail(stream.run.GetId(), time.Now()); !stream.current() {
 			known = false
-		} else if lock := mail.Outlook.GetLock(); lock != nil {
-			mail.Outlook.Lock = link.state.show(l, lock.GetName(), &caller.Person)
+		} else if lock := latest.Outlook.GetLock(); lock != nil {
+			latest.Outlook.Lock = stream.state.show(t, lock.GetName(), &caller.Person)
 		}
 	})
 	if !known {
 		return nil, superseded()
 	}
 
-	var news []*pb.ReportRunResponse
-	if mail.Stop != nil && (mail.Stops != link.sent.Stops || !proto.Equal(mail.Stop, link.sent.Stop)) {
-		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Stop{Stop: mail.Stop}})
+	var updates []*pb.ReportRunResponse
+	if latest.Stop != nil && (latest.Stops != stream.sent.Stops || !proto.Equal(latest.Stop, stream.sent.Stop)) {
+		updates = append(updates, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Stop{Stop: latest.Stop}})
 	}
-	if mail.Probe != 0 && mail.Probe != link.sent.Probe {
-		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Probe{Probe: &pb.Probe{Nonce: mail.Probe}}})
+	if latest.Probe != 0 && latest.Probe != stream.sent.Probe {
+		updates = append(updates, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Probe{Probe: &pb.Probe{Nonce: latest.Probe}}})
 	}
-	outlook, err := proto.MarshalOptions{Deterministic: true}.Marshal(mail.Outlook)
+	outlook, err := proto.MarshalOptions{Deterministic: true}.Marshal(latest.Outlook)
 	if err != nil {
 		return nil, err
 	}
-	if digest := sha256.Sum256(outlook); digest != link.sentOutlook {
-		link.sentOutlook = digest
-		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Outlook{Outlook: mail.Outlook}})
+	if digest := sha256.Sum256(outlook); digest != stream.sentOutlook {
+		stream.sentOutlook = digest
+		updates = append(updates, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_Outlook{Outlook: latest.Outlook}})
 	}
-	if link.echo.Swap(false) || mail.StoredSequence != link.sent.StoredSequence {
-		news = append(news, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_StoredSequence{StoredSequence: mail.StoredSequence}})
+	if stream.echo.Swap(false) || latest.StoredSequence != stream.sent.StoredSequence {
+		updates = append(updates, &pb.ReportRunResponse{Message: &pb.ReportRunResponse_StoredSequence{StoredSequence: latest.StoredSequence}})
 	}
-	mail.Outlook = nil
-	link.sent = mail
-	return news, nil
+	latest.Outlook = nil
+	stream.sent = latest
+	return updates, nil
 }
