@@ -6,6 +6,8 @@ import (
 
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
@@ -31,10 +33,7 @@ func (s *state) startAutoRelease() {
 		}
 		s.autoReleased, s.autoReleaseTime = held.Name, time.Now()
 		s.monitor.spawn(func() {
-			_, err := s.monitor.act(s.monitor.life, action{
-				automatic: true, verb: "release automatically", lock: held.Name, mayRelease: true,
-				decide: func(d decision) (bool, error) { return d.Automatic() != "", nil },
-			})
+			_, err := s.monitor.handle(s.monitor.life, auth.Caller{}, held.Name, release.Command{Verb: release.AutoRelease})
 			if err != nil {
 				s.monitor.log.Warn("cannot release a lock automatically", "state", s.address, "error", headline(err))
 			}

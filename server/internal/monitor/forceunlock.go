@@ -23,7 +23,7 @@ func (m *Monitor) ReportForceUnlock(ctx context.Context, caller auth.Caller, req
 		}
 		// The force-unlock happens whether or not its record can be stored yet.
 		s.update(func(t *lockstate.Tracker) {
-			now, by := time.Now(), lockstate.Actor{Person: caller.Name, Via: caller.Via}
+			now, by := time.Now(), actorOf(caller)
 			switch c, found := s.caseOf(t, name, now); {
 			case !found:
 			case request.GetEnded():

@@ -18,7 +18,7 @@ import (
 
 // Hold takes a free state's lock in every slot that is watched, since it is
 // not known which of them the state's runs use.
-func (m *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldStateRequest) (lock *pb.Lock, err error) {
+func (m *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.HoldStateRequest) (*pb.Lock, error) {
 	reason := strings.TrimSpace(request.GetReason())
 	if reason == "" {
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "state not held: no reason was given\n\nSay why, for the people whom it blocks.")
@@ -32,70 +32,48 @@ func (m *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 	defer m.work.Done()
 	s, done := m.use(m.Address(lockref.Parse(request.GetState()).State()))
 	defer done()
-	by := lockstate.Actor{Person: caller.Name, Via: caller.Via}
-
 	if err := s.checkHoldBlocksRuns(ctx, request.GetRoot()); err != nil {
 		return nil, err
 	}
-	err = s.withBackend(ctx, func() error {
-		if err := s.checkHoldable(ctx); err != nil {
-			return err
-		}
-		var info backend.Info
-		if err := s.commit(func(t *lockstate.Tracker) error {
-			info = t.BeginHold(by, reason, request.GetDuration().AsDuration(), time.Now())
-			return nil
-		}); err != nil {
-			return err
-		}
-		// A caller who hangs up now must not leave half a hold.
-		ctx := context.WithoutCancel(ctx)
-		parts, failure := s.take(ctx, info)
-		s.update(func(t *lockstate.Tracker) {
-			if t.HoldTaken(parts); failure != nil {
-				t.HoldFailed(by, failure.Error(), time.Now())
-			}
-		})
-		_, _ = s.read(ctx, false) // If it fails, the next poll finds the lock.
-		lock = s.firstLock(&caller.Person)
-		switch {
-		case failure == nil && lock.GetHold() != nil:
-			return nil
-		case failure == nil:
-			return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
-				"the hold was taken, but could not be read back\n\nBefore you rely on it, check: tfwho locks")
-		case errors.Is(failure, backend.ErrLocked):
-			return alreadyLocked(lock)
-		}
-		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
-			"state not held: its backend refused\n\n%v\nHave the daemon's operator check its permissions, then try again.", failure)
-	})
-	return lock, err
+	return s.hold(ctx, caller, reason, request.GetDuration().AsDuration())
 }
 
-func (s *state) checkHoldable(ctx context.Context) error {
-	if len(s.pollers) == 0 {
-		return s.monitor.notWatched(ctx, s.address)
+// hold stores the audit record of a hold, and only then takes the lock.
+func (s *state) hold(ctx context.Context, caller auth.Caller, reason string, duration time.Duration) (*pb.Lock, error) {
+	if err := s.takeBackendTurn(ctx); err != nil {
+		return nil, err
 	}
-	for _, p := range s.pollers {
-		if !canHold(p) {
-			return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
-				"state not held: a lock on %s ends with the connection or process that took it\n\n"+
-					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", p.Name)
+	defer s.endBackendTurn()
+	if err := s.checkHoldable(ctx); err != nil {
+		return nil, err
+	}
+	var info backend.Info
+	if err := s.commit(func(draft *lockstate.Tracker) error {
+		info = draft.BeginHold(actorOf(caller), reason, duration, time.Now())
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	// A caller who hangs up now must not leave half a hold.
+	ctx = context.WithoutCancel(ctx)
+	parts, failure := s.take(ctx, info)
+	s.update(func(t *lockstate.Tracker) {
+		if t.HoldTaken(parts); failure != nil {
+			t.HoldFailed(actorOf(caller), failure.Error(), time.Now())
 		}
-		if p.Rules.ReadOnly {
-			return fault.New(pb.ErrorReason_ERROR_REASON_READ_ONLY,
-				"state not held: %s is configured as read_only\n\nAsk the daemon's operator to change that.", p.Name)
-		}
+	})
+	_, _ = s.read(ctx, false) // If it fails, the next poll finds the lock.
+	switch lock := s.firstLock(&caller.Person); {
+	case failure == nil && lock.GetHold() != nil:
+		return lock, nil
+	case failure == nil:
+		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
+			"the hold was taken, but could not be read back\n\nBefore you rely on it, check: tfwho locks")
+	case errors.Is(failure, backend.ErrLocked):
+		return nil, alreadyLocked(lock)
 	}
-	failed, err := s.read(ctx, false)
-	for _, failure := range failed {
-		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", failure)
-	}
-	if lock := s.firstLock(nil); lock != nil {
-		return alreadyLocked(lock)
-	}
-	return err
+	return nil, fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
+		"state not held: its backend refused\n\n%v\nHave the daemon's operator check its permissions, then try again.", failure)
 }
 
 // take locks each slot in the order that engines do, and gives back what it

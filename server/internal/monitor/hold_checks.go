@@ -56,6 +56,33 @@ func (s *state) checkHoldBlocksRuns(ctx context.Context, root *pb.Root) error {
 		inert.Line(s.address), nearestStates(s.address, states))
 }
 
+// checkHoldable returns nil if every source allows a hold, and a fresh read finds
+// the state free. The caller has the backend's turn.
+func (s *state) checkHoldable(ctx context.Context) error {
+	if len(s.pollers) == 0 {
+		return s.monitor.notWatched(ctx, s.address)
+	}
+	for _, p := range s.pollers {
+		if !canHold(p) {
+			return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+				"state not held: a lock on %s ends with the connection or process that took it\n\n"+
+					"A hold would vanish without a word when the daemon restarts. Tell your team instead, or take away write access.", p.Name)
+		}
+		if p.Rules.ReadOnly {
+			return fault.New(pb.ErrorReason_ERROR_REASON_READ_ONLY,
+				"state not held: %s is configured as read_only\n\nAsk the daemon's operator to change that.", p.Name)
+		}
+	}
+	failed, err := s.read(ctx, false)
+	for _, failure := range failed {
+		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", failure)
+	}
+	if lock := s.firstLock(nil); lock != nil {
+		return alreadyLocked(lock)
+	}
+	return err
+}
+
 func (m *Monitor) notWatched(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, backendTimeout/3)
 	defer cancel()

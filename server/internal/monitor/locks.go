@@ -99,7 +99,7 @@ func (s *state) show(t *lockstate.Tracker, name string, viewer *auth.Person) *pb
 }
 
 // caseOf gathers what package release needs. Where a lock has parts in two
-// sources, the stricter rules count.
+// sources, the stricter rules count. The caller holds s.mu.
 func (s *state) caseOf(t *lockstate.Tracker, name string, now time.Time) (release.Case, bool) {
 	standing, found := t.View(name, now)
 	if !found {
@@ -123,5 +123,6 @@ func (s *state) caseOf(t *lockstate.Tracker, name string, now time.Time) (releas
 	return release.Case{
 		Lock: standing.Lock, Rules: rules, Requester: requester, Now: now,
 		Candidates: standing.Candidates, EngineSeen: standing.EngineSeen, Rivaled: standing.Rivaled,
+		WitnessConnected: s.streams[standing.Lock.GetRun().GetInfo().GetId()] != nil,
 	}, true
 }

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tfwho/tfwho/internal/fault"
-	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
@@ -24,27 +22,29 @@ const (
 	maxReadRetry = 30 * time.Second
 )
 
-// withBackend calls use when no other read or release of this state is under way.
-func (s *state) withBackend(ctx context.Context, use func() error) error {
+// takeBackendTurn waits until no other read or release of this state is under
+// way. Unless it fails, the caller must call endBackendTurn.
+func (s *state) takeBackendTurn(ctx context.Context) error {
 	select {
 	case s.backendTurn <- struct{}{}:
-		defer func() { <-s.backendTurn }()
-		return use()
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// refresh reads the state's locks.
-func (s *state) refresh(ctx context.Context, firstRead bool) (failed failures, err error) {
-	err = s.withBackend(ctx, func() (err error) {
-		failed, err = s.read(ctx, firstRead)
-		return err
-	})
-	return failed, err
+func (s *state) endBackendTurn() { <-s.backendTurn }
+
+// refresh reads the state's locks. firstRead says that their source has never been read whole.
+func (s *state) refresh(ctx context.Context, firstRead bool) (failures, error) {
+	if err := s.takeBackendTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer s.endBackendTurn()
+	return s.read(ctx, firstRead)
 }
 
-// read is refresh for a caller that is inside withBackend. It returns what
+// read is refresh for a caller that has the backend's turn. It returns what
 // went wrong with each slot that could not be read.
 func (s *state) read(ctx context.Context, firstRead bool) (failures, error) {
 	var ticket lockstate.Ticket
@@ -89,11 +89,6 @@ func (f failures) among(slots []backend.Slot) error {
 		}
 	}
 	return nil
-}
-
-func unreadable(err error) error {
-	return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED,
-		"lock not released: its backend cannot be read\n\n%v\nHave the daemon's operator check its credentials and network, then try again.", err)
 }
 
 // startReading makes sure that the reads which the tracker wants will happen.

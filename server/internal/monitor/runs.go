@@ -49,7 +49,7 @@ func (m *Monitor) Acknowledge(caller auth.Caller, request *pb.AcknowledgeRecover
 	s, done := m.use(m.addressOfRun(request.GetState(), request.GetRunId()))
 	defer done()
 	err = s.commit(func(t *lockstate.Tracker) (err error) {
-		recovery, err = t.Acknowledge(request.GetRunId(), lockstate.Actor{Person: caller.Name, Via: caller.Via}, time.Now())
+		recovery, err = t.Acknowledge(request.GetRunId(), actorOf(caller), time.Now())
 		return err
 	})
 	return recovery, err

@@ -30,15 +30,7 @@ func (m *Monitor) SetSources(sources []poll.Source) error {
 		}
 	}
 	for _, s := range m.allStates() {
-		_ = s.withBackend(m.life, func() error { // It fails only when the monitor is closed.
-			s.update(func(t *lockstate.Tracker) {
-				if covering := m.covering(s.address); !slices.Equal(covering, s.pollers) {
-					s.pollers = covering
-					t.Watch(s.sources(), time.Now())
-				}
-			})
-			return nil
-		})
+		s.switchPollers()
 	}
 	for _, p := range before {
 		if !slices.ContainsFunc(after, func(kept *poll.Poller) bool { return kept.Backend == p.Backend }) {
@@ -52,6 +44,21 @@ func (m *Monitor) SetSources(sources []poll.Source) error {
 	}
 	m.notifyChanged()
 	return nil
+}
+
+// switchPollers has the state use the sources that cover it now. It waits for a
+// release that is under way, which must end on the source that it began with.
+func (s *state) switchPollers() {
+	if s.takeBackendTurn(s.monitor.life) != nil {
+		return // The monitor is closed.
+	}
+	defer s.endBackendTurn()
+	s.update(func(t *lockstate.Tracker) {
+		if covering := s.monitor.covering(s.address); !slices.Equal(covering, s.pollers) {
+			s.pollers = covering
+			t.Watch(s.sources(), time.Now())
+		}
+	})
 }
 
 // pollersFor returns the running poller of each source, or a new one.

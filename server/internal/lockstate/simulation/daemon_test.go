@@ -183,15 +183,15 @@ func (d *daemon) unlock(name string) {
 		person = approver
 	}
 	by := lockstate.Actor{Person: person.Name}
-	c := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen}
-	step, _ := c.Unlock(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
-	if c.Approve(person, standing.Lock.GetRequest().GetId()) == nil {
-		step = release.Release
+	c := release.Case{Lock: standing.Lock, Requester: approver, EngineSeen: standing.EngineSeen, WitnessConnected: true}
+	step := c.Decide(person, release.Command{Verb: release.Unlock}).Step
+	if approval := c.Decide(person, release.Command{Verb: release.Approve, RequestID: standing.Lock.GetRequest().GetId()}); approval.Refusal == nil {
+		step = approval.Step
 	}
 	if step == release.Ask {
 		_ = d.tracker.Ask(name, by, "stuck", false, w.now) // Two people cannot reach the limit.
 	}
-	if step != release.Release || standing.Lock.GetVerdict() == pb.Verdict_VERDICT_LINGERING {
+	if step != release.Release {
 		return
 	}
 	d.tracker.BeginRelease(name, by, "stuck", w.now)

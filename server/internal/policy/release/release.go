@@ -1,5 +1,5 @@
 // Package release decides who may do what about a lock. It is pure: package
-// monitor gathers the facts, asks here, and carries the answer out.
+// monitor gathers the facts, asks Decide, and carries the answer out.
 package release
 
 import (
@@ -41,7 +41,7 @@ type Rules struct {
 type Case struct {
 	Lock  *pb.Lock
 	Rules Rules
-	// Requester is the person behind the open request, with their rights of now.
+	// Requester is the person behind the open request, with their current rights.
 	Requester auth.Person
 	// Candidates counts the live runs that may own the lock.
 	Candidates int
@@ -50,37 +50,27 @@ type Case struct {
 	EngineSeen bool
 	// Rivaled says that a recent look found an engine that may own the lock.
 	Rivaled bool
-	Now     time.Time
+	// WitnessConnected says that a stop can be sent to the lock's run.
+	WitnessConnected bool
+	Now              time.Time
 }
 
-// Step is what an allowed call leads to.
-type Step int
-
-const (
-	// Ask makes a request.
-	Ask Step = iota + 1
-	// AskOverride opens a request to release a live or connected lock.
-	AskOverride
-	// Release removes the lock.
-	Release
-)
-
-// Unlock decides what a person's wish to release the lock leads to. It never
+// unlock decides what a person's wish to release the lock leads to. It never
 // counts as an approval, since they may not have read the open request.
-func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
+func (c Case) unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
 	if err := c.writable(person); err != nil {
-		return 0, err
+		return Nothing, err
 	}
 	verdict := c.Lock.GetVerdict()
 	switch {
 	case c.needsOverride() && !override:
-		return 0, c.inUse()
+		return Nothing, c.inUse()
 	case c.Lock.GetUnreleasable() != "":
-		return 0, c.unreleasable()
+		return Nothing, c.unreleasable()
 	case override && !person.Has(auth.Administer):
-		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
+		return Nothing, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
-		return 0, fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
+		return Nothing, fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"lock not released: it was %s when you looked, and is %s now\n\n%s\nLook again before you decide.",
 			plain.Name(seen), plain.Name(verdict), c.evidence())
 	case verdict == pb.Verdict_VERDICT_ALIVE:
@@ -138,8 +128,8 @@ func (c Case) HoldsBackForce(person auth.Person) bool {
 	}
 }
 
-// Deny returns nil if the person may close the open request.
-func (c Case) Deny(person auth.Person, requestID string) error {
+// mayDeny returns nil if the person may close the open request.
+func (c Case) mayDeny(person auth.Person, requestID string) error {
 	if err := cmp.Or(person.Need(auth.ActOnLocks), c.open(requestID)); err != nil {
 		return err
 	}
@@ -149,8 +139,8 @@ func (c Case) Deny(person auth.Person, requestID string) error {
 	return nil
 }
 
-// Stop returns nil if the person may stop the run that the verdict rests on.
-func (c Case) Stop(person auth.Person) error {
+// mayStop returns nil if the person may stop the run that the verdict rests on.
+func (c Case) mayStop(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
@@ -174,8 +164,8 @@ func (c Case) Stop(person auth.Person) error {
 	return nil
 }
 
-// Snooze returns nil if the person may say that the lock's run is still wanted.
-func (c Case) Snooze(person auth.Person) error {
+// maySnooze returns nil if the person may say that the lock's run is still wanted.
+func (c Case) maySnooze(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
@@ -235,11 +225,11 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 	offer(pb.Action_ACTION_UNLOCK, releasable && c.mayReleaseAlone(person))
 	offer(pb.Action_ACTION_REQUEST, releasable && !c.mayReleaseAlone(person) && !requested)
 	offer(pb.Action_ACTION_APPROVE, requested && c.mayApprove(person, "") == nil)
-	offer(pb.Action_ACTION_DENY, requested && c.Deny(person, "") == nil)
-	offer(pb.Action_ACTION_WITHDRAW, c.Withdraw(person) == nil)
-	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.StopWaiting(person) == nil)
-	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.Stop(person) == nil)
-	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.Snooze(person) == nil)
+	offer(pb.Action_ACTION_DENY, requested && c.mayDeny(person, "") == nil)
+	offer(pb.Action_ACTION_WITHDRAW, c.mayWithdraw(person) == nil)
+	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.mayStopWaiting(person) == nil)
+	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.mayStop(person) == nil)
+	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.maySnooze(person) == nil)
 	return actions
 }
 
