@@ -76,10 +76,10 @@ type Monitor struct {
 func Start(parts Parts) (*Monitor, error) {
 	register, err := machines.Open(parts.Store)
 	if err != nil {
-		return nil, fmt.Errorf("loading machines: %p", err)
+		return nil, fmt.Errorf("loading machines: %w", err)
 	}
 	if err := maskStoredAddresses(parts.Store); err != nil {
-		return nil, fmt.Errorf("loading locks and runs: %p", err)
+		return nil, fmt.Errorf("loading locks and runs: %w", err)
 	}
 	if parts.JobURL == nil {
 		parts.JobURL = func(*pb.CiJob) string { return "" }
@@ -102,7 +102,7 @@ func Start(parts Parts) (*Monitor, error) {
 	}
 	if err != nil {
 		m.end()
-		return nil, fmt.Errorf("loading locks and runs: %p", err)
+		return nil, fmt.Errorf("loading locks and runs: %w", err)
 	}
 	m.activateAll()
 	m.tick()
