@@ -97,25 +97,25 @@ func (c Case) step(person auth.Person, command Command) (_ Step, refusal error) 
 		if command.AskOnly {
 			return c.request(person, command.Override, command.Seen)
 		}
-		return c.unlock(person, command.Override, command.Seen)
+		return c.Unlock(person, command.Override, command.Seen)
 	case Approve:
-		return Release, c.mayApproveAsRead(person, command.RequestID)
+		return Release, c.Approve(person, command.RequestID)
 	case AutoRelease:
 		if c.Automatic() != "" {
 			return Release, nil
 		}
 	case Deny:
-		return Allow, c.mayDeny(person, command.RequestID)
+		return Allow, c.Deny(person, command.RequestID)
 	case Withdraw:
-		return Allow, c.mayWithdraw(person)
+		return Allow, c.withdraw(person)
 	case Stop:
-		return Allow, cmp.Or(c.mayStop(person), c.reachable(), c.stoppable(command.Kill))
+		return Allow, cmp.Or(c.Stop(person), c.reachable(), c.stoppable(command.Kill))
 	case Ping:
 		return Allow, person.Need(auth.ActOnLocks)
 	case StopWaiting:
-		return Allow, c.mayStopWaiting(person)
+		return Allow, c.stopWaiting(person)
 	case Snooze:
-		return Allow, c.maySnooze(person)
+		return Allow, c.snooze(person)
 	}
 	return Nothing, nil
 }

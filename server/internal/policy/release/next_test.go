@@ -46,9 +46,9 @@ func TestANextStepIsNeverRefused(t *testing.T) {
 					next := c.NextStep(person)
 					switch {
 					case strings.HasPrefix(next, "tfwho unlock"):
-						_, err = c.unlock(person, strings.Contains(next, "--override"), verdict)
+						_, err = c.Unlock(person, strings.Contains(next, "--override"), verdict)
 					case strings.HasPrefix(next, "tfwho approve"):
-						err = c.mayApproveAsRead(person, "")
+						err = c.Approve(person, "")
 					case strings.HasPrefix(next, "tfwho ping"):
 						err = person.Need(auth.ActOnLocks)
 					}

@@ -55,9 +55,9 @@ type Case struct {
 	Now              time.Time
 }
 
-// unlock decides what a person's wish to release the lock leads to. It never
+// Unlock decides what a person's wish to release the lock leads to. It never
 // counts as an approval, since they may not have read the open request.
-func (c Case) unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
+func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
 	if err := c.writable(person); err != nil {
 		return Nothing, err
 	}
@@ -128,8 +128,8 @@ func (c Case) HoldsBackForce(person auth.Person) bool {
 	}
 }
 
-// mayDeny returns nil if the person may close the open request.
-func (c Case) mayDeny(person auth.Person, requestID string) error {
+// Deny returns nil if the person may close the open request.
+func (c Case) Deny(person auth.Person, requestID string) error {
 	if err := cmp.Or(person.Need(auth.ActOnLocks), c.open(requestID)); err != nil {
 		return err
 	}
@@ -139,8 +139,8 @@ func (c Case) mayDeny(person auth.Person, requestID string) error {
 	return nil
 }
 
-// mayStop returns nil if the person may stop the run that the verdict rests on.
-func (c Case) mayStop(person auth.Person) error {
+// Stop returns nil if the person may stop the run that the verdict rests on.
+func (c Case) Stop(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
@@ -164,8 +164,8 @@ func (c Case) mayStop(person auth.Person) error {
 	return nil
 }
 
-// maySnooze returns nil if the person may say that the lock's run is still wanted.
-func (c Case) maySnooze(person auth.Person) error {
+// snooze returns nil if the person may say that the lock's run is still wanted.
+func (c Case) snooze(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
@@ -225,11 +225,11 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 	offer(pb.Action_ACTION_UNLOCK, releasable && c.mayReleaseAlone(person))
 	offer(pb.Action_ACTION_REQUEST, releasable && !c.mayReleaseAlone(person) && !requested)
 	offer(pb.Action_ACTION_APPROVE, requested && c.mayApprove(person, "") == nil)
-	offer(pb.Action_ACTION_DENY, requested && c.mayDeny(person, "") == nil)
-	offer(pb.Action_ACTION_WITHDRAW, c.mayWithdraw(person) == nil)
-	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.mayStopWaiting(person) == nil)
-	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.mayStop(person) == nil)
-	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.maySnooze(person) == nil)
+	offer(pb.Action_ACTION_DENY, requested && c.Deny(person, "") == nil)
+	offer(pb.Action_ACTION_WITHDRAW, c.withdraw(person) == nil)
+	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.stopWaiting(person) == nil)
+	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.Stop(person) == nil)
+	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.snooze(person) == nil)
 	return actions
 }
 

@@ -154,19 +154,19 @@ func TestWhoMayDoWhat(t *testing.T) {
 		var err error
 		switch words[4] {
 		case "unlock", "override":
-			step, err = c.unlock(person, words[4] == "override", pb.Verdict_VERDICT_UNSPECIFIED)
+			step, err = c.Unlock(person, words[4] == "override", pb.Verdict_VERDICT_UNSPECIFIED)
 		case "request":
 			step, err = c.request(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
 		case "withdraw":
-			err = c.mayWithdraw(person)
+			err = c.withdraw(person)
 		case "approve":
-			err = c.mayApproveAsRead(person, "")
+			err = c.Approve(person, "")
 		case "deny":
-			err = c.mayDeny(person, "")
+			err = c.Deny(person, "")
 		case "stop":
-			err = c.mayStop(person)
+			err = c.Stop(person)
 		case "snooze":
-			err = c.maySnooze(person)
+			err = c.snooze(person)
 		}
 		got := map[Step]string{0: "allowed", Ask: "ask", AskOverride: "ask-override", Release: "release"}[step]
 		if words[4] == "force" && c.HoldsBackForce(person) {
@@ -183,13 +183,13 @@ func TestWhoMayDoWhat(t *testing.T) {
 
 func TestADecisionIsAboutWhatThePersonSaw(t *testing.T) {
 	owner := personNamed("owner")
-	if _, err := caseOf("SILENT", "standard", "-").unlock(owner, false, pb.Verdict_VERDICT_DEAD); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_CONFLICT {
+	if _, err := caseOf("SILENT", "standard", "-").Unlock(owner, false, pb.Verdict_VERDICT_DEAD); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_CONFLICT {
 		t.Errorf("no longer DEAD: got %v", err)
 	}
-	if step, err := caseOf("DEAD", "standard", "-").unlock(owner, false, pb.Verdict_VERDICT_SILENT); step != Release {
+	if step, err := caseOf("DEAD", "standard", "-").Unlock(owner, false, pb.Verdict_VERDICT_SILENT); step != Release {
 		t.Errorf("DEAD since: got %v", err)
 	}
-	if err := caseOf("UNKNOWN", "standard", "member").mayApproveAsRead(personNamed("approver"), "earlier"); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_NO_REQUEST {
+	if err := caseOf("UNKNOWN", "standard", "member").Approve(personNamed("approver"), "earlier"); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_NO_REQUEST {
 		t.Errorf("another request: got %v", err)
 	}
 }
@@ -198,10 +198,10 @@ func TestAnApprovalNamesItsRequestIfAnotherMayHaveBeenRead(t *testing.T) {
 	for closedBy, allowed := range map[string]bool{"member": false, "admin": false, "": false, "approver": true} {
 		c := caseOf("UNKNOWN", "standard", "member")
 		c.Lock.ClosedRequests = []*pb.ClosedRequest{{Person: closedBy}}
-		if err := c.mayApproveAsRead(personNamed("approver"), ""); (err == nil) != allowed {
+		if err := c.Approve(personNamed("approver"), ""); (err == nil) != allowed {
 			t.Errorf("the earlier one was closed by %q: got %v", closedBy, err)
 		}
-		if err := c.mayApproveAsRead(personNamed("approver"), "open"); err != nil {
+		if err := c.Approve(personNamed("approver"), "open"); err != nil {
 			t.Errorf("named: got %v", err)
 		}
 	}
@@ -210,7 +210,7 @@ func TestAnApprovalNamesItsRequestIfAnotherMayHaveBeenRead(t *testing.T) {
 func TestAStopNeverGuessesBetweenRuns(t *testing.T) {
 	c := caseOf("ALIVE", "standard", "-")
 	c.Lock.Bound, c.Candidates = false, 2
-	if err := c.mayStop(personNamed("admin")); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_CONFLICT {
+	if err := c.Stop(personNamed("admin")); fault.Reason(err) != pb.ErrorReason_ERROR_REASON_CONFLICT {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 )
 
-// request is unlock for a person who chose to ask. It never leads to Release,
+// request is Unlock for a person who chose to ask. It never leads to Release,
 // whatever rights the lock has come to give them since they looked.
 func (c Case) request(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
-	switch step, err := c.unlock(person, override, seen); {
+	switch step, err := c.Unlock(person, override, seen); {
 	case err != nil || step != Release:
 		return step, err
 	case c.needsOverride():
@@ -23,9 +23,9 @@ func (c Case) request(person auth.Person, override bool, seen pb.Verdict) (Step,
 	}
 }
 
-// mayApproveAsRead returns nil if the person's approval releases the lock. requestID is
+// Approve returns nil if the person's approval releases the lock. requestID is
 // the request that they read. It can be empty only if they can have read no other.
-func (c Case) mayApproveAsRead(person auth.Person, requestID string) error {
+func (c Case) Approve(person auth.Person, requestID string) error {
 	if err := c.mayApprove(person, requestID); err != nil {
 		return err
 	}
@@ -39,8 +39,8 @@ func (c Case) mayApproveAsRead(person auth.Person, requestID string) error {
 		request.GetPerson(), inert.Line(request.GetReason()), plain.ApproveCommand(c.Lock))
 }
 
-// mayWithdraw returns nil if the person has a request to take back.
-func (c Case) mayWithdraw(person auth.Person) error {
+// withdraw returns nil if the person has a request to take back.
+func (c Case) withdraw(person auth.Person) error {
 	if !plain.HasAsked(c.Lock, person.Name) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_NO_REQUEST,
 			"you have no request on this lock\n\nIt may have been answered, or have lapsed. See: tfwho history %s", c.ref())
@@ -48,8 +48,8 @@ func (c Case) mayWithdraw(person auth.Person) error {
 	return nil
 }
 
-// mayStopWaiting returns nil unless the person's own request says that they wait.
-func (c Case) mayStopWaiting(person auth.Person) error {
+// stopWaiting returns nil unless the person's own request says that they wait.
+func (c Case) stopWaiting(person auth.Person) error {
 	if plain.HasAsked(c.Lock, person.Name) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"you still count as waiting: you have asked to release this lock\n\nTo withdraw your request: tfwho deny %s", c.ref())
