@@ -39,7 +39,8 @@ func (m *Monitor) addressOfRun(state, runID string) string {
 		return address
 	}
 	for _, s := range m.activeStates() {
-		// An engine that a provisioner starts on another state inherits the session's name.
+		// The rest of the address must match: an engine that a provisioner starts
+		// on another state inherits the run's name, and must not draw the run there.
 		if s.address == address || !differOnlyInHost(s.address, address) {
 			continue
 		}

@@ -53,7 +53,12 @@ type unreliable struct {
 }
 
 func (u *unreliable) Release(ctx context.Context, seen backend.Lock) error {
-	release := func() error { return u.Backend.Release(ctx, seen) }
+	release := func() error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return u.Backend.Release(ctx, seen)
+	}
 	if u.aroundRelease != nil {
 		return u.aroundRelease(release)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 )
 
-// ReportForceUnlock says whether the caller's wrapped force-unlock should run, and records
-// it. The engine removes the lock, so this is no path to a release.
+// ReportForceUnlock says whether the caller's wrapped force-unlock should run,
+// and records it. The engine removes the lock, so this is no path to a release.
 func (m *Monitor) ReportForceUnlock(ctx context.Context, caller auth.Caller, request *pb.ReportForceUnlockRequest) (*pb.ReportForceUnlockResponse, error) {
 	name, response := request.GetName(), &pb.ReportForceUnlockResponse{}
 	if held, found := m.heldNamed(name); found {

@@ -20,7 +20,8 @@ import (
 const maxNearest = 5
 
 // checkHoldBlocksRuns returns nil unless a hold on the state is known to block no run.
-// Root is the caller's folder, if any. A backend takes a lock under any name.
+// A backend takes a lock under any name, so a mistyped one would seem to work.
+// Root is the caller's folder, if any.
 func (s *state) checkHoldBlocksRuns(ctx context.Context, root *pb.Root) error {
 	m := s.monitor
 	pollers := m.covering(s.address)

@@ -11,8 +11,12 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-func (s *fixture) recoveries() []*pb.Recovery {
-	return slices.Collect(maps.Values(s.monitor.Recoveries("")))
+func (s *fixture) recoveries() (sorted []*pb.Recovery) {
+	byKey := s.monitor.Recoveries("")
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		sorted = append(sorted, byKey[key])
+	}
+	return sorted
 }
 
 func (s *fixture) onlyRecovery() *pb.Recovery {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"sync"
@@ -187,6 +188,50 @@ func TestALingeringLockIsReleasedOnlyOnceItsLeftoversHaveEnded(t *testing.T) {
 		s.want(lingering)
 		run.die(true)
 		unlocking.Wait()
+	})
+}
+
+func TestACallerWhoHangsUpWhileLeftoversEndReleasesNothing(t *testing.T) {
+	play(t, standard, func(s *fixture) {
+		run := s.holder(s.ana, apply)
+		run.die(false)
+		request := &pb.UnlockLockRequest{Name: s.want(lingering).GetName(), Reason: "stuck"}
+		ctx, hangUp := context.WithCancel(s.t.Context())
+		time.AfterFunc(time.Second, hangUp)
+		if _, err := s.monitor.Unlock(ctx, s.ana, request); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		run.die(true)
+		s.wait(time.Minute)
+		s.want(dead)
+	})
+}
+
+func TestACallerWhoHangsUpAfterTheAuditStillReleases(t *testing.T) {
+	play(t, standard, func(s *fixture) {
+		s.holder(s.ana, apply).die(true)
+		ctx, hangUp := context.WithCancel(s.t.Context())
+		s.backend.aroundRelease = func(release func() error) error {
+			hangUp()
+			return release()
+		}
+		s.released(s.monitor.Unlock(ctx, s.ana, &pb.UnlockLockRequest{Name: s.want(dead).GetName(), Reason: "stuck"}))
+	})
+}
+
+func TestAReadWaitsForAReleaseThatIsUnderWay(t *testing.T) {
+	play(t, standard, func(s *fixture) {
+		s.holder(s.ana, apply).die(true)
+		read := make(chan *pb.ListLocksResponse, 1)
+		s.backend.aroundRelease = func(release func() error) error {
+			go func() { read <- s.monitor.List(s.t.Context(), s.ben.Person, &pb.ListLocksRequest{Ref: network}) }()
+			s.wait(time.Second)
+			return release()
+		}
+		s.released(s.unlock(s.ana, s.want(dead)))
+		if locks := (<-read).GetLocks(); len(locks) > 0 {
+			t.Errorf("the read found %v", locks)
+		}
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 
 // ForgetEnded removes the locks that went before then, and counts them.
 func (m *Monitor) ForgetEnded(ctx context.Context, before time.Time) (total int, err error) {
-	// Short transactions, since verdicts wait behind each.
+	// A transaction is kept short, since every state's saves wait behind it.
 	const batch = 1000
 	for next, more := "", true; more && ctx.Err() == nil; {
 		var old []string
