@@ -3,6 +3,7 @@ package monitor
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -75,7 +76,9 @@ func TestACancelledForceUnlockDoesNotHideAnother(t *testing.T) {
 const watchedDatabase = "postgres://db1:5432/infra/terraform_remote_state/default"
 
 // session is a PostgreSQL backend whose one lock names a run.
-type session struct{ runID string }
+type session struct{ run atomic.Pointer[pb.RunInfo] }
+
+func (b *session) runID() string { return b.run.Load().GetId() }
 
 func (*session) Kind() pb.LockKind                           { return pb.LockKind_LOCK_KIND_POSTGRES }
 func (*session) Place() string                               { return "" }
@@ -83,14 +86,14 @@ func (*session) Covers(state string) bool                    { return state == w
 func (*session) Release(context.Context, backend.Lock) error { return nil }
 
 func (b *session) List(context.Context) (map[string]backend.Version, error) {
-	return map[string]backend.Version{watchedDatabase: backend.Version(b.runID)}, nil
+	return map[string]backend.Version{watchedDatabase: backend.Version(b.runID())}, nil
 }
 
 func (b *session) Read(context.Context, string) (backend.Lock, error) {
-	if b.runID == "" {
+	if b.runID() == "" {
 		return backend.Lock{}, backend.ErrGone
 	}
-	return backend.Lock{State: watchedDatabase, Kind: b.Kind(), Version: "1", Unreadable: "none", RunID: b.runID, Connected: true}, nil
+	return backend.Lock{State: watchedDatabase, Kind: b.Kind(), Version: "1", Unreadable: "none", RunID: b.runID(), Connected: true}, nil
 }
 
 // An engine that a provisioner starts inherits the outer run's PGAPPNAME.
@@ -105,7 +108,7 @@ func TestANestedEnginesSessionDoesNotDieWithTheOuterRun(t *testing.T) {
 				w.info.LockKinds, w.info.Stores = []pb.LockKind{b.Kind()}, []*pb.Store{{Kind: b.Kind()}}
 			})
 			outer.showHolding()
-			b.runID = outer.info.GetId()
+			b.run.Store(outer.info)
 			s.wait(5 * time.Second)
 			outer.disconnect()
 			outer.connect()
