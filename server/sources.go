@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/config"
-	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/server/internal/source"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 // sources is what the daemon watches, and the list that it came from.
@@ -78,19 +78,12 @@ func (d *daemon) reopenSources(ctx context.Context, configured []config.Source) 
 	return nil
 }
 
-func watched(set source.Set) []monitor.Source {
-	sources := make([]monitor.Source, len(set.Sources))
+func watched(set source.Set) []poll.Source {
+	sources := make([]poll.Source, len(set.Sources))
 	for i, opened := range set.Sources {
 		sources[i] = opened.Source
 	}
 	return sources
-}
-
-func (d *daemon) startKeeper() (err error) {
-	d.sources.changed = make(chan struct{}, 1)
-	d.workers = append(d.workers, d.rescan)
-	d.monitor, err = monitor.Start(d.store, d.people, watched(d.sources.current()), d.log)
-	return err
 }
 
 // rescan looks for roots that have been initialised since the last search.

@@ -18,6 +18,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -45,7 +46,8 @@ func newEstate(b *testing.B, states int) estate {
 	e.writeOldHistory(b, 8*states)
 
 	bucket := &memory.Backend{}
-	monitor, err := monitor.Start(db, people, []monitor.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}, slog.New(slog.DiscardHandler))
+	sources := []poll.Source{{Name: memory.Prefix, Backend: bucket, Interval: 10 * time.Second}}
+	monitor, err := monitor.Start(monitor.Parts{Store: db, People: people, Sources: sources, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(b, err)
 	b.Cleanup(monitor.Close)
 	e.locks = lockService{monitor: monitor}
@@ -56,10 +58,10 @@ func newEstate(b *testing.B, states int) estate {
 			read := &pb.ListLocksRequest{Ref: stateNumbered(i)}
 			payload, _ := json.Marshal(backend.Info{ID: fmt.Sprint("lock-", i), Who: "ana@laptop", Operation: "OperationTypePlan", Created: time.Now()})
 			bucket.Put(read.Ref, payload)
-			_, err := monitor.List(b.Context(), auth.Person{}, read)
+			_, err := e.locks.ListLocks(b.Context(), read)
 			if err == nil && i%100 != 0 {
 				bucket.Remove(read.Ref)
-				_, err = monitor.List(b.Context(), auth.Person{}, read)
+				_, err = e.locks.ListLocks(b.Context(), read)
 			}
 			return err
 		})

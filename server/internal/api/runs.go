@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
 )
@@ -35,19 +36,19 @@ type runService struct {
 // 8 kB if it waits in less than 3.2 kB of frames, so what needs a large frame
 // is in functions that have returned by then. BenchmarkLiveRuns shows the effect.
 func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
-	link, err := s.attach(stream)
+	attached, err := s.attach(stream)
 	if err != nil {
 		return err
 	}
-	defer link.Close()
+	defer attached.Close()
 	for {
 		message, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
 			// A witness that has said its last word still waits to hear that it is stored.
-			return link.Deliver()
+			return attached.SendUpdates()
 		}
 		if err == nil {
-			err = link.Report(message)
+			err = attached.Report(message)
 		}
 		if err != nil {
 			return err
@@ -55,7 +56,7 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	}
 }
 
-func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Link, error) {
+func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Stream, error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return nil, err
@@ -68,11 +69,21 @@ type witnessStream struct{ pb.RunService_ReportRunServer }
 func (w witnessStream) HangUp(cause error) { hangUp(w.Context(), cause) }
 
 func (s runService) ListRuns(_ context.Context, request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
-	return s.monitor.Runs(request)
+	page, err := paging.Of(request)
+	if err != nil {
+		return nil, err
+	}
+	runs, next := paging.TakeByKey(page, s.monitor.Runs(request.GetState()))
+	return &pb.ListRunsResponse{Runs: runs, NextPageToken: next}, nil
 }
 
 func (s runService) ListRecoveries(_ context.Context, request *pb.ListRecoveriesRequest) (*pb.ListRecoveriesResponse, error) {
-	return s.monitor.Recoveries(request)
+	page, err := paging.Of(request)
+	if err != nil {
+		return nil, err
+	}
+	recoveries, next := paging.TakeByKey(page, s.monitor.Recoveries(request.GetRef()))
+	return &pb.ListRecoveriesResponse{Recoveries: recoveries, NextPageToken: next}, nil
 }
 
 func (s runService) AcknowledgeRecovery(ctx context.Context, request *pb.AcknowledgeRecoveryRequest) (*pb.Recovery, error) {

@@ -3,6 +3,7 @@ package monitor
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 func TestARunThatMayLockASecondStateDoesNotExcuseItsEngine(t *testing.T) {
@@ -60,11 +62,11 @@ func TestACancelledForceUnlockDoesNotHideAnother(t *testing.T) {
 		s.lock(whoOf(s.ana), apply)
 		name := s.seen().GetName()
 		begin, end := &pb.ReportForceUnlockRequest{Name: name, Insist: true}, &pb.ReportForceUnlockRequest{Name: name, Ended: true}
-		_, _ = s.monitor.Force(s.t.Context(), s.ben, begin)
-		_, _ = s.monitor.Force(s.t.Context(), s.raj, begin)
-		_, _ = s.monitor.Force(s.t.Context(), s.raj, end)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.ben, begin)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.raj, begin)
+		_, _ = s.monitor.ReportForceUnlock(s.t.Context(), s.raj, end)
 		s.backend.Remove(network)
-		answer, err := s.monitor.Force(s.t.Context(), s.ben, end)
+		answer, err := s.monitor.ReportForceUnlock(s.t.Context(), s.ben, end)
 		if got := answer.GetLock().GetEnd(); err != nil || got.GetPerson() != "ben" || !got.GetInsisted() {
 			s.t.Errorf("got %v, %v", got, err)
 		}
@@ -74,7 +76,9 @@ func TestACancelledForceUnlockDoesNotHideAnother(t *testing.T) {
 const watchedDatabase = "postgres://db1:5432/infra/terraform_remote_state/default"
 
 // session is a PostgreSQL backend whose one lock names a run.
-type session struct{ runID string }
+type session struct{ run atomic.Pointer[pb.RunInfo] }
+
+func (b *session) runID() string { return b.run.Load().GetId() }
 
 func (*session) Kind() pb.LockKind                           { return pb.LockKind_LOCK_KIND_POSTGRES }
 func (*session) Place() string                               { return "" }
@@ -82,14 +86,14 @@ func (*session) Covers(state string) bool                    { return state == w
 func (*session) Release(context.Context, backend.Lock) error { return nil }
 
 func (b *session) List(context.Context) (map[string]backend.Version, error) {
-	return map[string]backend.Version{watchedDatabase: backend.Version(b.runID)}, nil
+	return map[string]backend.Version{watchedDatabase: backend.Version(b.runID())}, nil
 }
 
 func (b *session) Read(context.Context, string) (backend.Lock, error) {
-	if b.runID == "" {
+	if b.runID() == "" {
 		return backend.Lock{}, backend.ErrGone
 	}
-	return backend.Lock{State: watchedDatabase, Kind: b.Kind(), Version: "1", Unreadable: "none", RunID: b.runID, Connected: true}, nil
+	return backend.Lock{State: watchedDatabase, Kind: b.Kind(), Version: "1", Unreadable: "none", RunID: b.runID(), Connected: true}, nil
 }
 
 // An engine that a provisioner starts inherits the outer run's PGAPPNAME.
@@ -97,22 +101,22 @@ func TestANestedEnginesSessionDoesNotDieWithTheOuterRun(t *testing.T) {
 	for database, bound := range map[string]bool{"infra": true, "other": false} {
 		play(t, standard, func(s *fixture) {
 			b := &session{}
-			s.sources = []Source{{Name: "pg", Backend: b, Interval: 2 * time.Second, Rules: standard}}
+			s.sources = []poll.Source{{Name: "pg", Backend: b, Interval: 2 * time.Second, Rules: standard}}
 			s.restart()
 			outer := s.witness(s.ana, apply, running, func(w *witness) {
 				w.info.State = "postgres://db2:5432/" + database + "/terraform_remote_state/default"
 				w.info.LockKinds, w.info.Stores = []pb.LockKind{b.Kind()}, []*pb.Store{{Kind: b.Kind()}}
 			})
 			outer.showHolding()
-			b.runID = outer.info.GetId()
+			b.run.Store(outer.info)
 			s.wait(5 * time.Second)
 			outer.disconnect()
 			outer.connect()
 			outer.engines = []*pb.EngineProcess{s.engine(8, func(p *pb.EngineProcess) { p.Operation, p.State = "OperationTypePlan", watchedDatabase })}
 			outer.die(true)
-			list, err := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: watchedDatabase})
-			if lock := list.GetLocks()[0]; err != nil || lock.GetVerdict() != pb.Verdict_VERDICT_UNKNOWN || lock.GetBound() != bound {
-				s.t.Errorf("%s: got %v, %v", database, lock, err)
+			list := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: watchedDatabase})
+			if lock := list.GetLocks()[0]; lock.GetVerdict() != pb.Verdict_VERDICT_UNKNOWN || lock.GetBound() != bound {
+				s.t.Errorf("%s: got %v", database, lock)
 			}
 		})
 	}
@@ -128,7 +132,7 @@ func TestATeamOfOneMustOverrideAnEngineThatMayOwnTheLock(t *testing.T) {
 			if _, err := s.unlock(caller, lock); err == nil || !strings.Contains(err.Error(), "PID 7") {
 				s.t.Errorf("%s: got %v", caller.Name, err)
 			}
-			if answer, _ := s.monitor.Force(s.t.Context(), caller, &pb.ReportForceUnlockRequest{Name: lock.GetName()}); !answer.GetHeldBack() {
+			if answer, _ := s.monitor.ReportForceUnlock(s.t.Context(), caller, &pb.ReportForceUnlockRequest{Name: lock.GetName()}); !answer.GetHeldBack() {
 				s.t.Errorf("%s's force-unlock was let through", caller.Name)
 			}
 		}

@@ -24,6 +24,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/memory"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -39,7 +40,7 @@ type fixture struct {
 	store   *store.Store
 	people  *auth.Directory
 	backend *unreliable
-	sources []Source
+	sources []poll.Source
 	// ana and ben are members, raj and kim approvers.
 	ana, ben, raj, kim, admin auth.Caller
 	locksTaken                int
@@ -52,7 +53,12 @@ type unreliable struct {
 }
 
 func (u *unreliable) Release(ctx context.Context, seen backend.Lock) error {
-	release := func() error { return u.Backend.Release(ctx, seen) }
+	release := func() error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return u.Backend.Release(ctx, seen)
+	}
 	if u.aroundRelease != nil {
 		return u.aroundRelease(release)
 	}
@@ -70,7 +76,7 @@ func play(t *testing.T, rules release.Rules, script func(*fixture)) {
 		s.ana, s.ben = s.person("ana", pb.Role_ROLE_MEMBER), s.person("ben", pb.Role_ROLE_MEMBER)
 		s.raj, s.kim = s.person("raj", pb.Role_ROLE_APPROVER), s.person("kim", pb.Role_ROLE_APPROVER)
 		s.admin = s.person(auth.FirstAdmin, pb.Role_ROLE_ADMIN)
-		s.sources = []Source{{Name: "mem://", Backend: s.backend, Interval: 10 * time.Second, Rules: rules}}
+		s.sources = []poll.Source{{Name: "mem://", Backend: s.backend, Interval: 10 * time.Second, Rules: rules}}
 		s.backend.Create(network)
 		s.start()
 		defer func() {
@@ -92,7 +98,7 @@ func (s *fixture) person(name string, role pb.Role) auth.Caller {
 
 func (s *fixture) start() {
 	var err error
-	s.monitor, err = Start(s.store, s.people, s.sources, slog.New(slog.DiscardHandler))
+	s.monitor, err = Start(Parts{Store: s.store, People: s.people, Sources: s.sources, Log: slog.New(slog.DiscardHandler)})
 	rig.Must(s.t, err)
 	synctest.Wait()
 }
@@ -118,8 +124,7 @@ func (s *fixture) lock(who, operation string) backend.Info {
 
 // seen returns the state's lock, read afresh, or nil.
 func (s *fixture) seen() *pb.Lock {
-	list, err := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: network})
-	rig.Must(s.t, err)
+	list := s.monitor.List(s.t.Context(), s.ana.Person, &pb.ListLocksRequest{Ref: network})
 	if synctest.Wait(); len(list.GetLocks()) == 0 {
 		return nil
 	}
@@ -229,7 +234,7 @@ type witness struct {
 	caller  auth.Caller
 	info    *pb.RunInfo
 	status  *pb.RunStatus
-	link    *Link
+	stream  *Stream
 	inbox   *inbox
 	outlook *pb.Outlook
 	stop    *pb.Stop
@@ -278,7 +283,7 @@ func (s *fixture) holder(caller auth.Caller, operation string) *witness {
 func (w *witness) connect() {
 	var err error
 	w.inbox = &inbox{}
-	w.link, err = w.fixture.monitor.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status, Machine: w.machine}, w.inbox)
+	w.stream, err = w.fixture.monitor.Attach(w.caller, &pb.ReportRunRequest{Info: w.info, Status: w.status, Machine: w.machine}, w.inbox)
 	rig.Must(w.fixture.t, err)
 	w.readMail()
 }
@@ -288,19 +293,19 @@ func (w *witness) change(edit func(*pb.RunStatus)) {
 	w.status.Sequence++
 	w.status.HeardPromptly = w.machine != nil && w.stored > 0
 	edit(w.status)
-	if w.link != nil {
+	if w.stream != nil {
 		w.send(&pb.ReportRunRequest{Status: w.status})
 	}
 }
 
 func (w *witness) disconnect() {
-	w.link.Close()
-	w.link = nil
+	w.stream.Close()
+	w.stream = nil
 	synctest.Wait()
 }
 
 func (w *witness) send(message *pb.ReportRunRequest) {
-	rig.Must(w.fixture.t, w.link.Report(message))
+	rig.Must(w.fixture.t, w.stream.Report(message))
 	w.readMail()
 }
 

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,10 +11,12 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-func (s *fixture) recoveries() []*pb.Recovery {
-	list, err := s.monitor.Recoveries(&pb.ListRecoveriesRequest{})
-	rig.Must(s.t, err)
-	return list.GetRecoveries()
+func (s *fixture) recoveries() (sorted []*pb.Recovery) {
+	byKey := s.monitor.Recoveries("")
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		sorted = append(sorted, byKey[key])
+	}
+	return sorted
 }
 
 func (s *fixture) onlyRecovery() *pb.Recovery {
@@ -53,7 +56,7 @@ func (s *fixture) silentApply() *witness {
 var removals = map[string]func(*fixture, *pb.Lock){
 	"released": (*fixture).releaseByTwo,
 	"forced": func(s *fixture, lock *pb.Lock) {
-		_, err := s.monitor.Force(s.t.Context(), s.ben, &pb.ReportForceUnlockRequest{Name: lock.GetName(), Insist: true})
+		_, err := s.monitor.ReportForceUnlock(s.t.Context(), s.ben, &pb.ReportForceUnlockRequest{Name: lock.GetName(), Insist: true})
 		rig.Must(s.t, err)
 		s.backend.Remove(network)
 		s.wantFree()

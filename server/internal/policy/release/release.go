@@ -1,5 +1,5 @@
 // Package release decides who may do what about a lock. It is pure: package
-// monitor gathers the facts, asks here, and carries the answer out.
+// monitor gathers the facts, asks Decide, and carries the answer out.
 package release
 
 import (
@@ -12,7 +12,6 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
-	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // Approvals says who must agree to release a lock that is not proven dead.
@@ -42,7 +41,7 @@ type Rules struct {
 type Case struct {
 	Lock  *pb.Lock
 	Rules Rules
-	// Requester is the person behind the open request, with their rights of now.
+	// Requester is the person behind the open request, with their current rights.
 	Requester auth.Person
 	// Candidates counts the live runs that may own the lock.
 	Candidates int
@@ -51,37 +50,27 @@ type Case struct {
 	EngineSeen bool
 	// Rivaled says that a recent look found an engine that may own the lock.
 	Rivaled bool
-	Now     time.Time
+	// WitnessConnected says that a stop can be sent to the lock's run.
+	WitnessConnected bool
+	Now              time.Time
 }
-
-// Step is what an allowed call leads to.
-type Step int
-
-const (
-	// Ask makes a request.
-	Ask Step = iota + 1
-	// AskOverride opens a request to release a live or connected lock.
-	AskOverride
-	// Release removes the lock.
-	Release
-)
 
 // Unlock decides what a person's wish to release the lock leads to. It never
 // counts as an approval, since they may not have read the open request.
 func (c Case) Unlock(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
 	if err := c.writable(person); err != nil {
-		return 0, err
+		return Nothing, err
 	}
 	verdict := c.Lock.GetVerdict()
 	switch {
 	case c.needsOverride() && !override:
-		return 0, c.inUse()
+		return Nothing, c.inUse()
 	case c.Lock.GetUnreleasable() != "":
-		return 0, c.unreleasable()
+		return Nothing, c.unreleasable()
 	case override && !person.Has(auth.Administer):
-		return 0, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
+		return Nothing, notAllowed("only an admin can override", "Ask an admin, or leave out the override.")
 	case seen != pb.Verdict_VERDICT_UNSPECIFIED && seen != verdict && verdict != pb.Verdict_VERDICT_DEAD:
-		return 0, fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
+		return Nothing, fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"lock not released: it was %s when you looked, and is %s now\n\n%s\nLook again before you decide.",
 			plain.Name(seen), plain.Name(verdict), c.evidence())
 	case verdict == pb.Verdict_VERDICT_ALIVE:
@@ -175,8 +164,8 @@ func (c Case) Stop(person auth.Person) error {
 	return nil
 }
 
-// Snooze returns nil if the person may say that the lock's run is still wanted.
-func (c Case) Snooze(person auth.Person) error {
+// snooze returns nil if the person may say that the lock's run is still wanted.
+func (c Case) snooze(person auth.Person) error {
 	if err := person.Need(auth.ActOnLocks); err != nil {
 		return err
 	}
@@ -237,10 +226,10 @@ func (c Case) Actions(person auth.Person) []pb.Action {
 	offer(pb.Action_ACTION_REQUEST, releasable && !c.mayReleaseAlone(person) && !requested)
 	offer(pb.Action_ACTION_APPROVE, requested && c.mayApprove(person, "") == nil)
 	offer(pb.Action_ACTION_DENY, requested && c.Deny(person, "") == nil)
-	offer(pb.Action_ACTION_WITHDRAW, c.Withdraw(person) == nil)
-	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.StopWaiting(person) == nil)
+	offer(pb.Action_ACTION_WITHDRAW, c.withdraw(person) == nil)
+	offer(pb.Action_ACTION_STOP_WAITING, c.waits(person) && c.stopWaiting(person) == nil)
 	offer(pb.Action_ACTION_STOP, c.Lock.GetVerdict() == pb.Verdict_VERDICT_ALIVE && c.Stop(person) == nil)
-	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.Snooze(person) == nil)
+	offer(pb.Action_ACTION_SNOOZE, c.Lock.GetHold() == nil && c.snooze(person) == nil)
 	return actions
 }
 
@@ -276,7 +265,7 @@ func (c Case) needsOverride() bool {
 	return plain.InUse(c.Lock) || c.Rivaled && c.Rules.Approvals == Solo
 }
 
-func (c Case) provenDead() bool { return verdict.ProvenDead(c.Lock.GetVerdict()) }
+func (c Case) provenDead() bool { return plain.ProvenDead(c.Lock.GetVerdict()) }
 
 func (c Case) owns(person auth.Person) bool {
 	return c.Lock.GetOwner() != "" && c.Lock.GetOwner() == person.Name

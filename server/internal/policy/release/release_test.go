@@ -156,9 +156,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 		case "unlock", "override":
 			step, err = c.Unlock(person, words[4] == "override", pb.Verdict_VERDICT_UNSPECIFIED)
 		case "request":
-			step, err = c.Request(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
+			step, err = c.request(person, false, pb.Verdict_VERDICT_UNSPECIFIED)
 		case "withdraw":
-			err = c.Withdraw(person)
+			err = c.withdraw(person)
 		case "approve":
 			err = c.Approve(person, "")
 		case "deny":
@@ -166,7 +166,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		case "stop":
 			err = c.Stop(person)
 		case "snooze":
-			err = c.Snooze(person)
+			err = c.snooze(person)
 		}
 		got := map[Step]string{0: "allowed", Ask: "ask", AskOverride: "ask-override", Release: "release"}[step]
 		if words[4] == "force" && c.HoldsBackForce(person) {

@@ -10,9 +10,9 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth"
 )
 
-// Request is Unlock for a person who chose to ask. It never leads to Release,
+// request is Unlock for a person who chose to ask. It never leads to Release,
 // whatever rights the lock has come to give them since they looked.
-func (c Case) Request(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
+func (c Case) request(person auth.Person, override bool, seen pb.Verdict) (Step, error) {
 	switch step, err := c.Unlock(person, override, seen); {
 	case err != nil || step != Release:
 		return step, err
@@ -39,8 +39,8 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 		request.GetPerson(), inert.Line(request.GetReason()), plain.ApproveCommand(c.Lock))
 }
 
-// Withdraw returns nil if the person has a request to take back.
-func (c Case) Withdraw(person auth.Person) error {
+// withdraw returns nil if the person has a request to take back.
+func (c Case) withdraw(person auth.Person) error {
 	if !plain.HasAsked(c.Lock, person.Name) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_NO_REQUEST,
 			"you have no request on this lock\n\nIt may have been answered, or have lapsed. See: tfwho history %s", c.ref())
@@ -48,8 +48,8 @@ func (c Case) Withdraw(person auth.Person) error {
 	return nil
 }
 
-// StopWaiting returns nil unless the person's own request says that they wait.
-func (c Case) StopWaiting(person auth.Person) error {
+// stopWaiting returns nil unless the person's own request says that they wait.
+func (c Case) stopWaiting(person auth.Person) error {
 	if plain.HasAsked(c.Lock, person.Name) {
 		return fault.New(pb.ErrorReason_ERROR_REASON_CONFLICT,
 			"you still count as waiting: you have asked to release this lock\n\nTo withdraw your request: tfwho deny %s", c.ref())

@@ -4,8 +4,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/server/internal/policy/verdict"
+	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/policy/release"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 // Each try is audited, so one that keeps failing must not fill the history.
@@ -16,7 +19,7 @@ const firstAutomaticRetry, slowestAutomaticRetry = 30 * time.Second, time.Hour
 func (s *state) startAutoRelease() {
 	for _, held := range s.held {
 		// This runs on every heartbeat, so it builds no case for a lock that cannot qualify.
-		if held.Verdict != pb.Verdict_VERDICT_HELD && (!verdict.ProvenDead(held.Verdict) || !s.autoReleases()) {
+		if held.Verdict != pb.Verdict_VERDICT_HELD && (!plain.ProvenDead(held.Verdict) || !s.autoReleases()) {
 			continue
 		}
 		if held.Name == s.autoReleased && time.Since(s.autoReleaseTime) < s.autoReleaseRetry {
@@ -30,10 +33,7 @@ func (s *state) startAutoRelease() {
 		}
 		s.autoReleased, s.autoReleaseTime = held.Name, time.Now()
 		s.monitor.spawn(func() {
-			_, err := s.monitor.act(s.monitor.life, action{
-				automatic: true, verb: "release automatically", lock: held.Name, mayRelease: true,
-				decide: func(d decision) (bool, error) { return d.Automatic() != "", nil },
-			})
+			_, err := s.monitor.handle(s.monitor.life, auth.Caller{}, held.Name, release.Command{Verb: release.AutoRelease})
 			if err != nil {
 				s.monitor.log.Warn("cannot release a lock automatically", "state", s.address, "error", headline(err))
 			}
@@ -43,5 +43,5 @@ func (s *state) startAutoRelease() {
 }
 
 func (s *state) autoReleases() bool {
-	return slices.ContainsFunc(s.watchers, func(w *watcher) bool { return w.Rules.AutoRelease })
+	return slices.ContainsFunc(s.pollers, func(p *poll.Poller) bool { return p.Rules.AutoRelease })
 }
