@@ -28,7 +28,7 @@ type Account struct {
 type link struct {
 	Issuer  string `json:"issuer"`
 	Subject string `json:"subject"`
-	// Email is the person's at the time. With another, the name may be another human's.
+	// Email is the person's at the time. If it has changed, the name may have passed to another human.
 	Email string `json:"email"`
 	// RoleDated says that the person's RoleEnds tells whether a group gave their role.
 	RoleDated bool `json:"roleDated,omitempty"`
@@ -36,31 +36,38 @@ type link struct {
 
 var linkTable = store.JSONTable[link]("links")
 
-// links returns those that still stand, by person. The caller holds d.mu.
-func (d *Directory) links() (links map[string]link, _ error) {
-	err := d.store.View(func(tx *store.Tx) (err error) {
-		links, err = linkTable.All(tx)
-		return err
+// links holds each person's link, by their name.
+type links map[string]link
+
+// valid leaves out the links of people who have another address by now, or cannot sign in.
+func (all links) valid(everyone people) links {
+	valid := maps.Clone(all)
+	maps.DeleteFunc(valid, func(name string, l link) bool {
+		person := everyone.byName[name]
+		return person.Email != l.Email || !person.signsIn()
 	})
-	maps.DeleteFunc(links, func(name string, l link) bool { return d.people[name].Email != l.Email || !d.people[name].signsIn() })
-	return links, fault.Store(err)
+	return valid
 }
 
 func (p Person) signsIn() bool { return p.Name != FirstAdmin && p.Role != pb.Role_ROLE_RUNNER }
 
-func linkedTo(account Account, links map[string]link) (name string, linked bool) {
-	for name, l := range links {
-		if l.Issuer == account.Issuer && l.Subject == account.Subject {
+func (l link) isTo(account Account) bool {
+	return l.Issuer == account.Issuer && l.Subject == account.Subject
+}
+
+func (all links) personOf(account Account) (name string, found bool) {
+	for name, l := range all {
+		if l.isTo(account) {
 			return name, true
 		}
 	}
 	return "", false
 }
 
-// personBehind names the account's person, who may be a new one. What the
-// account calls itself plays no part. The caller holds d.mu.
-func (d *Directory) personBehind(account Account, links map[string]link) (string, error) {
-	if name, linked := linkedTo(account, links); linked {
+// personBehind names the account's person, who may be a new one. The account's
+// own user name is ignored, since its holder can choose it.
+func (p people) personBehind(account Account, valid links) (string, error) {
+	if name, linked := valid.personOf(account); linked {
 		return name, nil
 	}
 	// Lower-casing turns some other letters, such as the Kelvin sign, into ASCII ones.
@@ -69,12 +76,12 @@ func (d *Directory) personBehind(account Account, links map[string]link) (string
 	if email == "" || err != nil || foreign || !strings.EqualFold(email, account.Email) {
 		return "", notSignedIn("the provider gave no verified e-mail address in plain ASCII\n\nVerify yours there, or ask an admin for a token.")
 	}
-	for name, person := range d.people {
+	for name, person := range p.byName {
 		switch {
 		case person.Email != email:
 		case !person.signsIn():
 			return "", notSignedIn("%s is the address of %s, who cannot sign in this way\n\nUse that person's token, or have an admin take the address from them.", email, name)
-		case links[name].Issuer == account.Issuer:
+		case valid[name].Issuer == account.Issuer:
 			return "", notSignedIn("another account with the address %s has signed in as %s\n\nIf that was your old account, an admin runs: tfwho people unlink %[2]s", email, name)
 		default:
 			return name, nil
@@ -83,18 +90,18 @@ func (d *Directory) personBehind(account Account, links map[string]link) (string
 	if account.Role == pb.Role_ROLE_UNSPECIFIED {
 		return "", notSignedIn("nobody here has the address %s\n\n%s", email, howToBeKnown(email))
 	}
-	return d.newName(email)
+	return p.newName(email)
 }
 
 // newName names a new person, unless they could be, or pass for, one who exists.
-func (d *Directory) newName(email string) (string, error) {
+func (p people) newName(email string) (string, error) {
 	mailbox := email[:strings.LastIndex(email, "@")]
 	name, err := CleanName(mailbox)
 	if err != nil || slices.Contains(machineAccounts, name) {
 		return "", notSignedIn("%s does not give a person's name\n\n%s", email, howToBeKnown(email))
 	}
 	var unknown []string
-	for _, person := range d.people {
+	for _, person := range p.byName {
 		if person.goesBy(name) {
 			return "", notSignedIn("%s could be taken for %s\n\n%s", email, person.Name, howToBeKnown(email))
 		}

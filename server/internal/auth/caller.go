@@ -20,7 +20,7 @@ type Caller struct {
 	Slack *SlackAccount
 
 	origin TokenHash
-	// expired is when their token did, if it has.
+	// expired is when their token expired, and zero if it has not.
 	expired time.Time
 	// roleEnded says that Role is one that they have lost.
 	roleEnded bool
@@ -87,14 +87,14 @@ func (c Caller) NeedUnexpired() error {
 
 // Reporter is Holder, but takes an expired token or an ended role too, so that
 // an apply can outlast them. Such a caller must be kept to the runs that it began.
-func (d *Directory) Reporter(hash TokenHash) (Caller, error) {
-	if s := d.sessionOf(hash); s != nil {
-		return d.sessionHolder(hash, *s)
+func (d *Directory) Reporter(hash TokenHash) (Caller, error) { return d.read().reporter(hash) }
+
+func (s *snapshot) reporter(hash TokenHash) (Caller, error) {
+	record, now := s.tokens[hash], time.Now()
+	if record.Session != nil {
+		return s.sessionHolder(hash, *record.Session)
 	}
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	record, now := d.tokens[hash], time.Now()
-	person, found := d.people[record.Person]
+	person, found := s.people.byName[record.Person]
 	// A job's name may since have been given to someone else.
 	if !found || record.spent(now) || record.Job != "" && person.Jobs == nil {
 		return Caller{}, fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN,

@@ -35,6 +35,9 @@ type Claim struct {
 	Created time.Time `json:"created"`
 }
 
+// claims holds the stored claims by ID. Some may have lapsed: see open.
+type claims map[string]Claim
+
 // grant is what confirming a claim does.
 type grant string
 
@@ -56,17 +59,15 @@ func (c Claim) Proto() *pb.Claim {
 
 // Claimable reports whether "That's me" can lead anywhere for who.
 func (d *Directory) Claimable(who string) bool {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	_, claimable := d.unlinkedOwner(who)
+	_, claimable := d.read().people.unlinkedOwner(who)
 	return claimable
 }
 
 // unlinkedOwner reports whether who is nobody's, or else belongs to one person
 // with no Slack account, whom it names. An admin's rights are never on offer,
 // and neither is a Who that would act as a pattern.
-func (d *Directory) unlinkedOwner(who string) (owner string, claimable bool) {
-	for _, person := range d.people {
+func (p people) unlinkedOwner(who string) (owner string, claimable bool) {
+	for _, person := range p.byName {
 		if !person.Matches(who) {
 			continue
 		}
@@ -80,17 +81,16 @@ func (d *Directory) unlinkedOwner(who string) (owner string, claimable bool) {
 
 // Claims returns the open claims, oldest first.
 func (d *Directory) Claims() []Claim {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return d.openClaims()
+	s := d.read()
+	return s.claims.open(s.people)
 }
 
-// openClaims leaves out those that have lapsed, or that later changes have overtaken.
-func (d *Directory) openClaims() (open []Claim) {
-	for _, claim := range d.claims {
-		owner, claimable := d.unlinkedOwner(claim.Who)
-		_, exists := d.people[claim.Person]
-		claimant, known := d.behind(SlackAccount{User: claim.Slack, Email: claim.Email})
+// open leaves out the claims that have lapsed, or that later changes have overtaken.
+func (all claims) open(everyone people) (open []Claim) {
+	for _, claim := range all {
+		owner, claimable := everyone.unlinkedOwner(claim.Who)
+		exists := everyone.has(claim.Person)
+		claimant, known := everyone.behind(SlackAccount{User: claim.Slack, Email: claim.Email})
 		stands := map[grant]bool{
 			addWho: owner == "" && claimant.Name == claim.Person, addAccount: owner == claim.Person && !known, addPerson: owner == "" && !exists && !known,
 		}
@@ -104,11 +104,11 @@ func (d *Directory) openClaims() (open []Claim) {
 
 // Claim records an account's word that lock's Who is theirs. It gives no rights.
 func (d *Directory) Claim(account SlackAccount, lock *pb.Lock) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	c := d.begin()
+	defer c.finish()
 	claim := Claim{ID: strings.ToLower(rand.Text()[:10]), Who: lock.GetWho(), Slack: account.User, Email: account.Email, Lock: lock.GetName(), Created: time.Now()}
-	owner, claimable := d.unlinkedOwner(claim.Who)
-	switch claimant, known := d.behind(account); {
+	owner, claimable := c.people.unlinkedOwner(claim.Who)
+	switch claimant, known := c.people.behind(account); {
 	case !claimable || known && owner != "":
 		return conflict("nothing was noted: that Who cannot be claimed, as it has an owner or is not a plain name\n\nAn admin can change that with: tfwho people set")
 	case known:
@@ -116,11 +116,11 @@ func (d *Directory) Claim(account SlackAccount, lock *pb.Lock) error {
 	case owner != "":
 		claim.Person, claim.Grant = owner, addAccount
 	default:
-		claim.Person, claim.Grant = d.freeName(account), addPerson
+		claim.Person, claim.Grant = c.people.freeName(account), addPerson
 	}
-	kept := map[string]Claim{claim.ID: claim}
+	stillOpen := map[string]bool{}
 	ofAccount, onWho := 0, 0
-	for _, other := range d.openClaims() {
+	for _, other := range c.claims.open(c.people) {
 		switch {
 		case other.Slack == claim.Slack && other.Who == claim.Who:
 			return nil
@@ -129,33 +129,22 @@ func (d *Directory) Claim(account SlackAccount, lock *pb.Lock) error {
 		case other.Who == claim.Who:
 			onWho++
 		}
-		kept[other.ID] = other
+		stillOpen[other.ID] = true
 	}
 	if max(ofAccount, onWho) >= maxClaims {
 		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"nothing was noted: %d claims of yours, or on that Who, are open already\n\nAsk an admin to answer them; see: tfwho people", maxClaims)
 	}
-	err := d.store.Update(func(tx *store.Tx) error {
-		for id := range d.claims {
-			if _, keep := kept[id]; !keep {
-				if err := claimTable.Delete(tx, id); err != nil {
-					return err
-				}
-			}
-		}
-		return claimTable.Put(tx, claim.ID, claim)
-	})
-	if err == nil {
-		d.claims = kept
-	}
-	return fault.Store(err)
+	c.dropClaims(func(id string, _ Claim) bool { return !stillOpen[id] })
+	c.putClaims(claims{claim.ID: claim})
+	return fault.Store(c.commit())
 }
 
 // freeName never returns a name in use, so that a claim cannot take over its person.
-func (d *Directory) freeName(account SlackAccount) string {
+func (p people) freeName(account SlackAccount) string {
 	mailbox, _, _ := strings.Cut(account.Email, "@")
 	name, err := CleanName(mailbox)
-	if _, taken := d.people[name]; taken || err != nil {
+	if err != nil || p.has(name) {
 		return strings.ToLower(account.User)
 	}
 	return name
@@ -166,25 +155,21 @@ func (d *Directory) AnswerClaim(caller Caller, id string, confirm bool) (Claim, 
 	if err := caller.Need(Administer); err != nil {
 		return Claim{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	open := d.openClaims()
+	c := d.begin()
+	defer c.finish()
+	open := c.claims.open(c.people)
 	i := slices.IndexFunc(open, func(claim Claim) bool { return strings.EqualFold(claim.ID, id) })
 	if i < 0 {
 		return Claim{}, fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND, "no such claim is open\n\nIt may have been answered, or have lapsed. See: tfwho people")
 	}
 	claim := open[i]
-	drop := func(tx *store.Tx) error { return claimTable.Delete(tx, claim.ID) }
-	var err error
 	if confirm {
-		err = d.apply(caller, claim.Person, claim.edit(d.people[claim.Person]), drop)
-	} else {
-		err = fault.Store(d.store.Update(drop))
+		if err := c.editPerson(caller, claim.Person, claim.edit(c.people.byName[claim.Person])); err != nil {
+			return claim, err
+		}
 	}
-	if err == nil {
-		delete(d.claims, claim.ID)
-	}
-	return claim, err
+	c.dropClaims(func(other string, _ Claim) bool { return other == claim.ID })
+	return claim, fault.Store(c.commit())
 }
 
 // edit gives the one Who and never NAME@*, since a claimant chooses their name.

@@ -3,7 +3,6 @@ package auth
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/store"
 )
 
 // Edit is a change to a person. A nil field stays as it is.
@@ -32,10 +30,15 @@ func (d *Directory) Update(caller Caller, name string, edit Edit) (Person, error
 	if err != nil {
 		return Person{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	err = d.apply(caller, name, edit, func(*store.Tx) error { return nil })
-	return d.people[name].at(time.Now()), err
+	c := d.begin()
+	defer c.finish()
+	if err := c.editPerson(caller, name, edit); err != nil {
+		return Person{}, err
+	}
+	if err := c.commit(); err != nil {
+		return Person{}, fault.Store(err)
+	}
+	return c.people.byName[name].at(time.Now()), nil
 }
 
 // Remove takes away a person and their tokens.
@@ -44,9 +47,9 @@ func (d *Directory) Remove(caller Caller, name string) error {
 	if err != nil {
 		return err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch person, found := d.people[name]; {
+	c := d.begin()
+	defer c.finish()
+	switch person, found := c.people.byName[name]; {
 	case !found:
 		return nobodyNamed(name)
 	case name == FirstAdmin:
@@ -54,19 +57,14 @@ func (d *Directory) Remove(caller Caller, name string) error {
 	case person.Configured:
 		return conflict("the configuration file names %s\n\nRemove them there, and reload the daemon.", name)
 	}
-	err = d.commit(func(old token) bool { return old.Person == name }, func(tx *store.Tx) error {
-		if err := cmp.Or(peopleTable.Delete(tx, name), linkTable.Delete(tx, name)); err != nil {
-			return err
-		}
-		return tx.Append(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, "Removed "+name+" and their tokens."))
-	})
-	if err == nil {
-		delete(d.stored, name)
-		d.combine()
-	}
-	return fault.Store(err)
+	c.dropPeople(func(person string, _ Person) bool { return person == name })
+	c.dropLinks(func(person string, _ link) bool { return person == name })
+	c.endTokens(func(_ TokenHash, old token) bool { return old.Person == name })
+	c.audit(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, "Removed "+name+" and their tokens."))
+	return fault.Store(c.commit())
 }
 
+// administered checks that the caller is an admin, and cleans the name of the person to change.
 func administered(caller Caller, name string) (string, error) {
 	if err := caller.Need(Administer); err != nil {
 		return "", err
@@ -75,39 +73,29 @@ func administered(caller Caller, name string) (string, error) {
 	return name, badInput(err)
 }
 
-// apply stores an edit, its audit record and whatever also writes, or none of
-// them. The caller holds d.mu.
-func (d *Directory) apply(caller Caller, name string, edit Edit, also func(*store.Tx) error) error {
-	now := time.Now()
-	before, existed := d.people[name]
-	record, err := d.edited(name, edit)
+// editPerson adds an edit and its audit record to the draft. It may end the
+// person's tokens, so a change must add a new token after calling it.
+func (c *change) editPerson(caller Caller, name string, edit Edit) error {
+	record, err := c.people.edited(name, edit)
 	if err != nil {
 		return err
 	}
-	previous := maps.Clone(d.stored)
-	d.stored[name] = record
-	d.combine()
+	before, existed := c.people.byName[name]
+	c.putPeople(map[string]Person{name: record})
+	after, now := c.people.byName[name], time.Now()
 	// An earlier person of the same name must not get back in with an old token.
-	// With another address, whoever signed in may be such a person too.
-	moved := d.people[name].Email != before.Email
-	err = d.commit(func(old token) bool { return old.Person == name && (!existed || moved && old.Login != "") }, func(tx *store.Tx) error {
-		if summary := d.people[name].at(now).summary(); summary != before.at(now).summary() {
-			if err := tx.Append(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, summary)); err != nil {
-				return err
-			}
-		}
-		return cmp.Or(peopleTable.Put(tx, name, record), also(tx))
-	})
-	if err != nil {
-		d.stored = previous
-		d.combine()
+	// If the address changes, whoever signed in with the old one may be such a person too.
+	moved := after.Email != before.Email
+	c.endTokens(func(_ TokenHash, old token) bool { return old.Person == name && (!existed || moved && old.Login != "") })
+	if summary := after.at(now).summary(); summary != before.at(now).summary() {
+		c.audit(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, summary))
 	}
-	return fault.Store(err)
+	return nil
 }
 
 // edited returns name's stored record with edit made.
-func (d *Directory) edited(name string, edit Edit) (Person, error) {
-	current, exists := d.people[name]
+func (p people) edited(name string, edit Edit) (Person, error) {
+	current, exists := p.byName[name]
 	current = current.at(time.Now())
 	wanted, err := edit.madeTo(current)
 	if err != nil {
@@ -115,10 +103,10 @@ func (d *Directory) edited(name string, edit Edit) (Person, error) {
 	}
 	record := Person{}
 	if exists {
-		record = d.stored[name]
+		record = p.stored[name]
 	}
 	record.Name = name
-	stated, configured := d.configured[name]
+	stated, configured := p.configured[name]
 	overruled := false
 	// An admin who repeats a group's role, as `token create --role` may, does not make it last.
 	if wanted.Role != current.Role || !edit.roleEnds.IsZero() {
@@ -152,7 +140,7 @@ func (d *Directory) edited(name string, edit Edit) (Person, error) {
 	case edit.States != nil && len(wanted.States) > 0 && !TakesStates(cmp.Or(wanted.Role, current.EndedRole)):
 		return Person{}, badInput(fmt.Errorf("states limit only an approver or a runner, and %s has the role %s\n\nLeave them out, or change the role.", name, plain.Word(wanted.Role)))
 	}
-	return record, cmp.Or(d.sharesAccount(name, record), d.sharesCIName(name, record))
+	return record, cmp.Or(p.sharesAccount(name, record), p.sharesCIName(name, record))
 }
 
 func (e Edit) madeTo(person Person) (_ Person, err error) {
@@ -181,16 +169,16 @@ func (e Edit) madeTo(person Person) (_ Person, err error) {
 }
 
 // sharesAccount keeps one Slack account from being two people, who could approve each other.
-func (d *Directory) sharesAccount(name string, record Person) error {
-	if other := d.sharingAccount(name, record); other != "" {
+func (p people) sharesAccount(name string, record Person) error {
+	if other := p.sharingAccount(name, record); other != "" {
 		return conflict("%s already has that Slack account or e-mail address\n\nOne human is one person. Change %[1]s instead, or take it from them first.", other)
 	}
 	return nil
 }
 
 // sharingAccount names another person who has record's Slack account or address.
-func (d *Directory) sharingAccount(name string, record Person) string {
-	for _, other := range d.people {
+func (p people) sharingAccount(name string, record Person) string {
+	for _, other := range p.byName {
 		if other.Name != name && (record.Slack != "" && record.Slack == other.Slack || record.Email != "" && strings.EqualFold(record.Email, other.Email)) {
 			return other.Name
 		}
@@ -199,8 +187,8 @@ func (d *Directory) sharingAccount(name string, record Person) string {
 }
 
 // sharesCIName keeps a job's ping from having two people to go to.
-func (d *Directory) sharesCIName(name string, record Person) error {
-	for _, other := range d.people {
+func (p people) sharesCIName(name string, record Person) error {
+	for _, other := range p.byName {
 		if other.Name != name && (record.GitHub != "" && record.GitHub == other.GitHub || record.GitLab != "" && record.GitLab == other.GitLab) {
 			return conflict("%s already has that GitHub or GitLab name\n\nTake it from them first.", other.Name)
 		}

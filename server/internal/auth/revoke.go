@@ -11,7 +11,6 @@ import (
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/store"
 )
 
 // id names a token in lists and in the audit log.
@@ -47,38 +46,34 @@ func (c Caller) manages(hash TokenHash, record token) bool {
 
 // OwnToken describes the token that the caller came with.
 func (d *Directory) OwnToken(caller Caller) *pb.Token {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return d.tokens[caller.Token].view(caller.Token, caller)
+	return d.read().tokens[caller.Token].view(caller.Token, caller)
 }
 
 // Tokens returns those that the caller manages, by person and then by ID.
-func (d *Directory) Tokens(caller Caller, request *pb.ListTokensRequest) (tokens []*pb.Token) {
+func (d *Directory) Tokens(caller Caller, request *pb.ListTokensRequest) (listed []*pb.Token) {
 	only, now := strings.ToLower(strings.TrimSpace(request.GetPerson())), time.Now()
-	d.mu.RLock()
-	for hash, record := range d.tokens {
+	for hash, record := range d.read().tokens {
 		wanted := (only == "" || only == record.Person) && (request.GetIncludeExpired() || !record.expired(now))
 		if wanted && caller.manages(hash, record) && !record.spent(now) {
-			tokens = append(tokens, record.view(hash, caller))
+			listed = append(listed, record.view(hash, caller))
 		}
 	}
-	d.mu.RUnlock()
-	slices.SortFunc(tokens, func(a, b *pb.Token) int {
+	slices.SortFunc(listed, func(a, b *pb.Token) int {
 		return cmp.Or(cmp.Compare(a.GetPerson(), b.GetPerson()), cmp.Compare(a.GetId(), b.GetId()))
 	})
-	return tokens
+	return listed
 }
 
 // Revoke ends the token with this ID.
 func (d *Directory) Revoke(caller Caller, id string) (*pb.Token, error) {
 	id = strings.ToLower(strings.TrimSpace(id))
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for hash, record := range d.tokens {
+	c := d.begin()
+	defer c.finish()
+	for hash, record := range c.tokens {
 		if hash.id() == id && caller.manages(hash, record) {
-			return record.view(hash, caller), fault.Store(d.end([]TokenHash{hash}, func(tx *store.Tx) error {
-				return tx.Append(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, fmt.Sprintf("Revoked %s's token %s.", record.Person, id)))
-			}))
+			c.endToken(hash)
+			c.audit(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, fmt.Sprintf("Revoked %s's token %s.", record.Person, id)))
+			return record.view(hash, caller), fault.Store(c.commit())
 		}
 	}
 	// The ID is not repeated, as it may be the secret itself.

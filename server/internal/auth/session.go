@@ -9,7 +9,6 @@ import (
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/store"
 )
 
 const (
@@ -27,15 +26,11 @@ type session struct {
 	Expires time.Time `json:"expires"`
 }
 
-func (d *Directory) sessionOf(hash TokenHash) *session {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return d.tokens[hash].Session
-}
+func (d *Directory) sessionOf(hash TokenHash) *session { return d.read().tokens[hash].Session }
 
-func (d *Directory) sessionHolder(hash TokenHash, s session) (Caller, error) {
-	caller, err := d.Holder(s.Parent)
-	if err != nil || !time.Now().Before(s.Expires) {
+func (s *snapshot) sessionHolder(hash TokenHash, browser session) (Caller, error) {
+	caller, err := unexpired(s.reporter(browser.Parent))
+	if err != nil || !time.Now().Before(browser.Expires) {
 		return Caller{}, fault.New(pb.ErrorReason_ERROR_REASON_BAD_TOKEN, "this session has ended\n\nSign in again with: tfwho ui")
 	}
 	// An admin's session could otherwise make a token that outlasts it.
@@ -105,17 +100,17 @@ func (s *Sessions) Open(codeOrToken string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d, now := s.people, time.Now()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	crowdedOut := d.oldestSessionOverLimit(caller.Name)
-	record := token{Person: caller.Name, Session: &session{Parent: caller.Token, Expires: now.Add(sessionLasts)}}
-	secret, err := d.mint(record, func(_ string, keep func(*store.Tx) error) error {
-		return d.commit(func(old token) bool {
-			return old.Session != nil && (old.Session == crowdedOut || !now.Before(old.Session.Expires))
-		}, keep)
+	c := s.people.begin()
+	defer c.finish()
+	now, crowdedOut := time.Now(), c.tokens.oldestSessionOverLimit(caller.Name)
+	c.endTokens(func(_ TokenHash, old token) bool {
+		return old.Session != nil && (old.Session == crowdedOut || !now.Before(old.Session.Expires))
 	})
-	return secret, fault.Store(err)
+	secret := c.addToken(token{Person: caller.Name, Session: &session{Parent: caller.Token, Expires: now.Add(sessionLasts)}})
+	if err := c.commit(); err != nil {
+		return "", fault.Store(err)
+	}
+	return secret, nil
 }
 
 func (s *Sessions) redeem(codeOrToken string) (Caller, error) {
@@ -134,10 +129,10 @@ func (s *Sessions) redeem(codeOrToken string) (Caller, error) {
 }
 
 // oldestSessionOverLimit returns the session that must end for a person to get
-// another, if one must. The caller holds d.mu.
-func (d *Directory) oldestSessionOverLimit(person string) *session {
+// another, if one must.
+func (all tokens) oldestSessionOverLimit(person string) *session {
 	var own []*session
-	for _, record := range d.tokens {
+	for _, record := range all {
 		if record.Session != nil && record.Person == person {
 			own = append(own, record.Session)
 		}
@@ -158,11 +153,11 @@ func (s *Sessions) Expiry(caller Caller) (expires time.Time, found bool) {
 
 // Close ends the session that the caller came with.
 func (s *Sessions) Close(caller Caller) error {
-	own := s.people.sessionOf(caller.Token)
-	if own == nil {
+	if s.people.sessionOf(caller.Token) == nil {
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED, "nothing was ended: this token is not a browser's session\n\nSign out in the web page.")
 	}
-	s.people.mu.Lock()
-	defer s.people.mu.Unlock()
-	return fault.Store(s.people.commit(func(old token) bool { return old.Session == own }, func(*store.Tx) error { return nil }))
+	c := s.people.begin()
+	defer c.finish()
+	c.endToken(caller.Token)
+	return fault.Store(c.commit())
 }

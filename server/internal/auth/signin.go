@@ -11,7 +11,6 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/store"
 )
 
 // maxSignIns bounds the unexpired tokens of one name, which a job in a loop could pile up.
@@ -45,31 +44,27 @@ func (d *Directory) JobRunners() []Person {
 // SignInJob makes a token for a job whose ID token has been checked against
 // the rule that the runner stands for.
 func (d *Directory) SignInJob(runner, subject string, terms Terms) (*pb.SignIn, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.signIn(token{Person: runner, Job: subject, Expires: time.Now().Add(terms.Lifetime)}, terms, func(write func(*store.Tx) error) error {
-		return d.commit(func(token) bool { return false }, write)
-	})
+	c := d.begin()
+	defer c.finish()
+	return c.commitSignIn(token{Person: runner, Job: subject, Expires: time.Now().Add(terms.Lifetime)}, terms)
 }
 
 // Login makes a token for the one person whom an account is, and makes that
 // person if there is none.
 func (d *Directory) Login(account Account, terms Terms) (*pb.SignIn, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	links, err := d.links()
+	c := d.begin()
+	defer c.finish()
+	name, err := c.people.personBehind(account, c.links.valid(c.people))
 	if err != nil {
 		return nil, err
 	}
-	name, err := d.personBehind(account, links)
-	if err != nil {
-		return nil, err
-	}
-	if err := d.forgetElsewhere(account, name); err != nil {
-		return nil, err
+	// This has a commit of its own, since it must hold even if the sign-in is refused below.
+	c.forgetOtherNames(account, name)
+	if err := c.commit(); err != nil {
+		return nil, fault.Store(err)
 	}
 	var edit Edit
-	person, exists := d.people[name]
+	person, exists := c.people.byName[name]
 	if !exists {
 		edit.Email, person.Email = &account.Email, account.Email
 	}
@@ -80,31 +75,24 @@ func (d *Directory) Login(account Account, terms Terms) (*pb.SignIn, error) {
 	case person.roleEnded(time.Now()):
 		return nil, notSignedIn("%s has no role\n\nAsk an admin to run: tfwho people set %[1]s --role ROLE", name)
 	}
-	return d.signIn(record, terms, func(write func(*store.Tx) error) error {
-		return d.apply(Caller{Person: Person{Name: name}, Via: pb.Via_VIA_API}, name, edit, func(tx *store.Tx) error {
-			return cmp.Or(write(tx), linkTable.Put(tx, name, link{Issuer: account.Issuer, Subject: account.Subject, Email: person.Email, RoleDated: true}))
-		})
-	})
+	if err := c.editPerson(signingIn(name), name, edit); err != nil {
+		return nil, err
+	}
+	c.putLinks(links{name: {Issuer: account.Issuer, Subject: account.Subject, Email: person.Email, RoleDated: true}})
+	return c.commitSignIn(record, terms)
 }
 
-// forgetElsewhere ends what an account had under another name, before an admin
-// moved its address. The caller holds d.mu.
-func (d *Directory) forgetElsewhere(account Account, name string) error {
-	return fault.Store(d.commit(func(old token) bool { return old.Login == account.Subject && old.Person != name }, func(tx *store.Tx) error {
-		links, err := linkTable.All(tx)
-		for other, l := range links {
-			if other != name && l.Issuer == account.Issuer && l.Subject == account.Subject {
-				err = cmp.Or(err, linkTable.Delete(tx, other))
-			}
-		}
-		return err
-	}))
+// forgetOtherNames ends the tokens and links that an account got as another
+// person, before an admin moved its address. One human must not be two people.
+func (c *change) forgetOtherNames(account Account, name string) {
+	c.endTokens(func(_ TokenHash, old token) bool { return old.Login == account.Subject && old.Person != name })
+	c.dropLinks(func(person string, l link) bool { return person != name && l.isTo(account) })
 }
 
-// signIn stores a token and its audit record through transact. The caller holds d.mu.
-func (d *Directory) signIn(record token, terms Terms, transact func(write func(*store.Tx) error) error) (*pb.SignIn, error) {
+// commitSignIn adds a token and its audit record to the draft, and commits it.
+func (c *change) commitSignIn(record token, terms Terms) (*pb.SignIn, error) {
 	now, unexpired := time.Now(), 0
-	for _, other := range d.tokens {
+	for _, other := range c.tokens {
 		if other.Person == record.Person && !other.expired(now) {
 			unexpired++
 		}
@@ -113,25 +101,24 @@ func (d *Directory) signIn(record token, terms Terms, transact func(write func(*
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"%s has %d unexpired tokens, which is the limit\n\nLook for a job that signs in in a loop.", record.Person, unexpired)
 	}
-	if hash := hashOf(terms.Previous); d.tokens[hash].Person == record.Person {
-		record.Origin = cmp.Or(d.tokens[hash].Origin, hash)
+	if hash := hashOf(terms.Previous); c.tokens[hash].Person == record.Person {
+		record.Origin = cmp.Or(c.tokens[hash].Origin, hash)
 	}
-	secret, err := d.mint(record, func(secret string, keep func(*store.Tx) error) error {
-		detail := fmt.Sprintf("Signed in as the subject %s, with token %s.", inert.Line(cmp.Or(record.Login, record.Job)), hashOf(secret).id())
-		caller := Caller{Person: Person{Name: record.Person}, Via: pb.Via_VIA_API}
-		kind := pb.EventKind_EVENT_KIND_TOKEN_CREATED
-		if record.Job != "" {
-			kind = pb.EventKind_EVENT_KIND_JOB_SIGNED_IN
-		}
-		return transact(func(tx *store.Tx) error {
-			return cmp.Or(keep(tx), tx.Append(caller.event(kind, detail)))
-		})
-	})
-	if err != nil {
+	secret := c.addToken(record)
+	kind := pb.EventKind_EVENT_KIND_TOKEN_CREATED
+	if record.Job != "" {
+		kind = pb.EventKind_EVENT_KIND_JOB_SIGNED_IN
+	}
+	detail := fmt.Sprintf("Signed in as the subject %s, with token %s.", inert.Line(cmp.Or(record.Login, record.Job)), hashOf(secret).id())
+	c.audit(signingIn(record.Person).event(kind, detail))
+	if err := c.commit(); err != nil {
 		return nil, fault.Store(err)
 	}
-	return &pb.SignIn{Token: secret, Person: d.people[record.Person].Proto(), ExpireTime: timestamppb.New(record.Expires)}, nil
+	return &pb.SignIn{Token: secret, Person: c.people.byName[record.Person].Proto(), ExpireTime: timestamppb.New(record.Expires)}, nil
 }
+
+// signingIn is the caller to whom the audit log credits a sign-in, which comes with no token.
+func signingIn(name string) Caller { return Caller{Person: Person{Name: name}, Via: pb.Via_VIA_API} }
 
 // Unlink forgets a person's account at the provider, and ends the tokens that it got.
 func (d *Directory) Unlink(caller Caller, name string) error {
@@ -139,13 +126,13 @@ func (d *Directory) Unlink(caller Caller, name string) error {
 	if err != nil {
 		return err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if _, found := d.people[name]; !found {
+	c := d.begin()
+	defer c.finish()
+	if !c.people.has(name) {
 		return nobodyNamed(name)
 	}
-	return fault.Store(d.commit(func(old token) bool { return old.Person == name && old.Login != "" }, func(tx *store.Tx) error {
-		detail := "Forgot " + name + "'s account at the OIDC provider, and ended the tokens that it got."
-		return cmp.Or(linkTable.Delete(tx, name), tx.Append(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, detail)))
-	}))
+	c.endTokens(func(_ TokenHash, old token) bool { return old.Person == name && old.Login != "" })
+	c.dropLinks(func(person string, _ link) bool { return person == name })
+	c.audit(caller.event(pb.EventKind_EVENT_KIND_PERSON_CHANGED, "Forgot "+name+"'s account at the OIDC provider, and ended the tokens that it got."))
+	return fault.Store(c.commit())
 }

@@ -19,11 +19,10 @@ type SlackAccount struct {
 
 // FromSlack returns the caller behind an account.
 func (d *Directory) FromSlack(account SlackAccount) (Caller, error) {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	person, found := d.behind(account)
+	person, found := d.read().people.behind(account)
 	if !found {
-		// Not even a group's member may act: as nobody, they could approve what they asked with a token.
+		// Even a member of an approvers' group is refused. With no name here, they could
+		// approve a request that they had made themselves with a token.
 		return Caller{}, fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
 			"not allowed: tfwho does not know your Slack account\n\nAsk an admin to run: tfwho people set YOUR-NAME --slack %s\nIf you have no token yet, they add: --role member", account.User)
 	}
@@ -31,10 +30,10 @@ func (d *Directory) FromSlack(account SlackAccount) (Caller, error) {
 }
 
 // behind returns the one person with the account's ID, else the one who has its
-// e-mail address and no ID. The caller holds d.mu.
-func (d *Directory) behind(account SlackAccount) (Person, bool) {
+// e-mail address and no ID.
+func (p people) behind(account SlackAccount) (Person, bool) {
 	var byID, byEmail []Person
-	for _, person := range d.people {
+	for _, person := range p.byName {
 		switch {
 		case person.Role == pb.Role_ROLE_RUNNER:
 		case person.Slack != "" && person.Slack == account.User:

@@ -1,13 +1,13 @@
 package auth
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/store"
 )
@@ -19,7 +19,7 @@ const tokenPrefix = "tfwho_"
 // bits or more, so a fast hash is enough.
 type TokenHash string
 
-// token is what is known of one. Its JSON names are stored format.
+// token is the record of one token, without its secret. Its JSON names are stored format.
 type token struct {
 	Person  string    `json:"person"`
 	Created time.Time `json:"created"`
@@ -41,6 +41,7 @@ const keptExpired = 7 * 24 * time.Hour
 
 func (t token) expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
 
+// spent reports whether the token is too old even to report on its runs.
 func (t token) spent(now time.Time) bool { return t.expired(now.Add(-keptExpired)) }
 
 var tokenTable = store.JSONTable[token]("tokens")
@@ -50,12 +51,16 @@ func hashOf(secret string) TokenHash {
 	return TokenHash(hex.EncodeToString(sum[:]))
 }
 
-func (d *Directory) loadTokens(tx *store.Tx) error {
-	tokens, err := tokenTable.All(tx)
-	for hash, record := range tokens {
-		d.tokens[TokenHash(hash)] = record
+// tokens holds every token that has not been revoked or cleared away.
+type tokens map[TokenHash]token
+
+// revoked reports whether a token is gone, or is a session whose parent is.
+func (all tokens) revoked(hash TokenHash) bool {
+	record, found := all[hash]
+	if record.Session != nil {
+		_, found = all[record.Session.Parent]
 	}
-	return err
+	return !found
 }
 
 // CreateToken makes a token, and makes or changes its person as asked.
@@ -75,86 +80,44 @@ func (d *Directory) CreateToken(caller Caller, request *pb.CreateTokenRequest) (
 	if request.GetLifetime() != nil {
 		record.Expires = time.Now().Add(request.GetLifetime().AsDuration())
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if current := d.people[name].at(time.Now()); current.EndedRole != pb.Role_ROLE_UNSPECIFIED && edit.Role == nil {
+	c := d.begin()
+	defer c.finish()
+	if current := c.people.byName[name].at(time.Now()); current.EndedRole != pb.Role_ROLE_UNSPECIFIED && edit.Role == nil {
 		return "", Person{}, badInput(fmt.Errorf("%s's role has ended, so a token would not work\n\nGive them one with --role.", name))
 	}
-	secret, err = d.mint(record, func(_ string, keep func(*store.Tx) error) error {
-		return d.apply(caller, name, edit, func(tx *store.Tx) error {
-			return cmp.Or(keep(tx), tx.Append(caller.event(pb.EventKind_EVENT_KIND_TOKEN_CREATED, "Made a token for "+name+".")))
-		})
-	})
-	return secret, d.people[name], err
+	if err := c.editPerson(caller, name, edit); err != nil {
+		return "", Person{}, err
+	}
+	secret = c.addToken(record)
+	c.audit(caller.event(pb.EventKind_EVENT_KIND_TOKEN_CREATED, "Made a token for "+name+"."))
+	if err := c.commit(); err != nil {
+		return "", Person{}, fault.Store(err)
+	}
+	return secret, c.people.byName[name], nil
 }
 
 // ReplaceAdminToken makes a token for the first admin, hands it to save, and
-// ends the one that an earlier call made.
+// ends the one that an earlier call made. If save fails, nothing changes.
 func (d *Directory) ReplaceAdminToken(save func(secret string) error) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	_, err := d.mint(token{Person: FirstAdmin, InDataFolder: true}, func(secret string, keep func(*store.Tx) error) error {
-		return d.commit(func(old token) bool { return old.InDataFolder }, func(tx *store.Tx) error {
-			if err := cmp.Or(keep(tx), save(secret)); err != nil {
-				return err
-			}
-			return tx.Append(Caller{}.event(pb.EventKind_EVENT_KIND_TOKEN_CREATED, "Wrote a token for "+FirstAdmin+" to the data folder."))
-		})
-	})
-	return err
+	c := d.begin()
+	defer c.finish()
+	c.endTokens(func(_ TokenHash, old token) bool { return old.InDataFolder })
+	secret := c.addToken(token{Person: FirstAdmin, InDataFolder: true})
+	c.write(func(*store.Tx) error { return save(secret) })
+	c.audit(Caller{}.event(pb.EventKind_EVENT_KIND_TOKEN_CREATED, "Wrote a token for "+FirstAdmin+" to the data folder."))
+	return c.commit()
 }
 
 // HasTokens reports whether any token exists.
-func (d *Directory) HasTokens() bool {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	return len(d.tokens) > 0
+func (d *Directory) HasTokens() bool { return len(d.read().tokens) > 0 }
+
+// addToken adds a new token to the draft. Its secret works once that is committed.
+func (c *change) addToken(record token) (secret string) {
+	secret, record.Created = tokenPrefix+rand.Text(), time.Now()
+	c.putTokens(tokens{hashOf(secret): record})
+	return secret
 }
 
-// mint makes a token, which is good once transact has run keep in a transaction
-// and committed that. The caller holds d.mu.
-func (d *Directory) mint(record token, transact func(secret string, keep func(*store.Tx) error) error) (string, error) {
-	secret := tokenPrefix + rand.Text()
-	record.Created = time.Now()
-	if err := transact(secret, func(tx *store.Tx) error { return tokenTable.Put(tx, string(hashOf(secret)), record) }); err != nil {
-		return "", err
-	}
-	d.tokens[hashOf(secret)] = record
-	return secret, nil
-}
-
-// commit drops the outdated and spent tokens and calls write, in one transaction. The
-// caller holds d.mu.
-func (d *Directory) commit(outdated func(token) bool, write func(*store.Tx) error) error {
-	var ended []TokenHash
-	now := time.Now()
-	for hash, old := range d.tokens {
-		if outdated(old) || old.spent(now) {
-			ended = append(ended, hash)
-		}
-	}
-	return d.end(ended, write)
-}
-
-// end drops tokens and calls write, in one transaction, and then tells their
-// streams. The caller holds d.mu.
-func (d *Directory) end(ended []TokenHash, write func(*store.Tx) error) error {
-	err := d.store.Update(func(tx *store.Tx) error {
-		for _, hash := range ended {
-			if err := tokenTable.Delete(tx, string(hash)); err != nil {
-				return err
-			}
-		}
-		return write(tx)
-	})
-	if err != nil || len(ended) == 0 {
-		return err
-	}
-	for _, hash := range ended {
-		delete(d.tokens, hash)
-	}
-	for s := range d.streams {
-		d.tellIfEnded(s)
-	}
-	return nil
+func (c *change) endToken(hash TokenHash) {
+	c.endTokens(func(other TokenHash, _ token) bool { return other == hash })
 }

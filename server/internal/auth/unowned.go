@@ -33,13 +33,13 @@ func (d *Directory) Unowned(held []*pb.Lock) ([]*pb.UnownedWho, error) {
 	slices.SortStableFunc(seen, func(a, b *pb.UnownedWho) int { return b.GetTakeTime().AsTime().Compare(a.GetTakeTime().AsTime()) })
 
 	var unowned []*pb.UnownedWho
-	people, done := d.People(), map[string]bool{"": true}
+	everyone, done := d.People(), map[string]bool{"": true}
 	for _, value := range seen {
 		if done[value.GetWho()] || len(unowned) == maxUnowned {
 			continue
 		}
 		done[value.GetWho()] = true
-		for _, person := range people {
+		for _, person := range everyone {
 			if person.Matches(value.GetWho()) {
 				value.People = append(value.People, person.Name)
 			}
