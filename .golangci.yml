@@ -4,6 +4,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - exhaustive
     - gocritic
@@ -16,6 +17,16 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    depguard:
+      rules:
+        one-yaml-library:
+          list-mode: lax
+          deny:
+            - { pkg: github.com/goccy/go-yaml, desc: use go.yaml.in/yaml/v3 }
+            - { pkg: go.yaml.in/yaml/v2, desc: use go.yaml.in/yaml/v3 }
+            - { pkg: go.yaml.in/yaml/v4, desc: use go.yaml.in/yaml/v3 }
+            - { pkg: gopkg.in/yaml, desc: use go.yaml.in/yaml/v3 }
+            - { pkg: sigs.k8s.io/yaml, desc: use go.yaml.in/yaml/v3 }
     exhaustive:
       default-signifies-exhaustive: true
     nolintlint:

@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build package test race soak bench fuzz demo generate check-generated lint linters tools protodeps
+.PHONY: build package test race soak bench fuzz demo generate check-generated check-modules lint linters tools protodeps
 
 build:
 	CGO_ENABLED=0 go build -tags grpcnotrace,disable_grpc_modules -ldflags "-s -w" -o bin/ ./cmd/...
@@ -69,7 +69,14 @@ check-generated:
 	@before=$$(cat proto/tfwho/v1/* | cksum) && $(MAKE) --no-print-directory generate && \
 	[ "$$before" = "$$(cat proto/tfwho/v1/* | cksum)" ] || { echo "Generated code was out of date. Commit what make generate wrote."; exit 1; }
 
-lint: linters protodeps
+# go mod tidy accepts any number of require blocks, and mixed ones too.
+check-modules:
+	go mod tidy -diff
+	@awk '/^require/ { blocks++; inside = 1; next } /^\)/ { inside = 0 } \
+		inside && /^\t[^\/]/ && (/\/\/ indirect/ ? 2 : 1) != blocks { misplaced = 1 } END { exit misplaced || blocks != 2 }' go.mod || \
+	{ echo "go.mod must have two require blocks: direct modules, then indirect ones. Move the lines, and run go mod tidy."; exit 1; }
+
+lint: linters protodeps check-modules
 	go build ./...
 	go vet ./...
 	golangci-lint run

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/tfwho/tfwho/internal/testing/rig"
 	"github.com/tfwho/tfwho/internal/testing/stage"
@@ -28,7 +28,9 @@ func TestTheManifestIsAdmittedAndItsDaemonPassesItsProbes(t *testing.T) {
 	cluster.Create(t, "/api/v1/namespaces", `{"metadata":{"name":"tfwho","labels":{"pod-security.kubernetes.io/enforce":"restricted"}}}`)
 	objects := map[string]object{}
 	for document := range strings.SplitSeq(read(t, rig.Root(), "deploy", "kubernetes.yaml"), "\n---\n") {
-		body, err := yaml.YAMLToJSON([]byte(document))
+		var fields map[string]any
+		rig.Must(t, yaml.Unmarshal([]byte(document), &fields))
+		body, err := json.Marshal(fields)
 		rig.Must(t, err)
 		var parsed object
 		rig.Must(t, json.Unmarshal(body, &parsed))

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tfwho/tfwho/internal/input"
 	"github.com/tfwho/tfwho/internal/stateaddr"

@@ -67,6 +67,7 @@ func TestAddressOnEachBackend(t *testing.T) {
 		{"azurerm", `{"storage_account_name":"a","container_name":"c","key":"./live\\./k"}`, "", "azurerm://a/c/live/k"},
 		{"kubernetes", `{"secret_suffix":"s","host":"https://R.test/k8s/clusters/c-1/"}`, "", "kubernetes://r.test/k8s/clusters/c-1/default/tfstate-default-s"},
 		{"kubernetes", `{"secret_suffix":"s","config_path":"kubeconfig"}`, "", "kubernetes://one.test/default/tfstate-default-s"},
+		{"kubernetes", `{"secret_suffix":"s","config_path":"kubeconfig.json"}`, "KUBE_CTX_CLUSTER=one", "kubernetes://json.test/default/tfstate-default-s"},
 		{"kubernetes", `{"secret_suffix":"s","namespace":"n","config_paths":["kubeconfig"]}`, "KUBE_CTX=b", "kubernetes://two.test:6443/n/tfstate-default-s"},
 		{"consul", `{"path":"p/"}`, "CONSUL_HTTP_ADDR=https://u:SECRET@c.test:8501", "consul://c.test:8501/p"},
 		{"consul", `{"path":"p"}`, "TF_WORKSPACE=w", "consul://127.0.0.1:8500/p-env:w"},
@@ -81,6 +82,7 @@ func TestAddressOnEachBackend(t *testing.T) {
 		dir := tempDir(t)
 		writeBackend(t, filepath.Join(dir, ".terraform"), c.kind, c.config)
 		rig.WriteFile(t, filepath.Join(dir, "kubeconfig"), kubeconfig)
+		rig.WriteFile(t, filepath.Join(dir, "kubeconfig.json"), "{\n\t\"clusters\": [\n\t\t"+`{"name":"one","cluster":{"server":"https://json.test"}}`+"\n\t]\n}\n")
 		if got, err := Here(dir, []string{c.env}); got != c.want || err != nil {
 			t.Errorf("%s %s: got %q, %v; want %q", c.kind, c.config, got, err, c.want)
 		}
