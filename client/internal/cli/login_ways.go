@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -34,7 +35,8 @@ const (
 	// slowDown is what RFC 8628 adds to the pause between polls.
 	slowDown = 5 * time.Second
 	// A job tries this often, since one hiccup would fail its whole pipeline.
-	jobAttempts, jobPause = 3, 2 * time.Second
+	jobAttempts                    = 3
+	firstJobPause, longestJobPause = 2 * time.Second, 4 * time.Second
 )
 
 var tokenShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + tokenPrefix + `\w{1,200}$`) })
@@ -97,12 +99,13 @@ func signInJob(ctx context.Context, signIn pb.SignInServiceClient, audience, pre
 	if err != nil {
 		return "", err
 	}
+	pauses := retry.Doubling(firstJobPause, longestJobPause)
 	for attempt := 1; ; attempt++ {
 		made, err := signIn.SignInJob(ctx, &pb.SignInJobRequest{IdToken: idToken, PreviousToken: previous})
 		if !mayPass(err) || attempt == jobAttempts {
 			return made.GetToken(), err
 		}
-		time.Sleep(jobPause)
+		time.Sleep(pauses.Next())
 	}
 }
 
@@ -119,6 +122,7 @@ func jobIDToken(ctx context.Context, audience string) (string, error) {
 	query := address.Query()
 	query.Set("audience", audience)
 	address.RawQuery = query.Encode()
+	pauses := retry.Doubling(firstJobPause, longestJobPause)
 	for attempt := 1; ; attempt++ {
 		idToken, err := askGitHub(ctx, address.String())
 		if err == nil {
@@ -127,7 +131,7 @@ func jobIDToken(ctx context.Context, audience string) (string, error) {
 		if attempt == jobAttempts {
 			return "", fmt.Errorf("not signed in: GitHub gave no ID token: %w\n\nRun the job again.", err)
 		}
-		time.Sleep(jobPause)
+		time.Sleep(pauses.Next())
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/client/internal/look"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -38,8 +39,8 @@ type lockWatch struct {
 // watchLocks runs until it is interrupted or refused. Once the daemon has
 // answered, it outlasts that daemon's restarts.
 func (s *session) watchLocks(ctx context.Context, name naming) error {
-	w := lockWatch{session: s, name: name}
-	for answered := false; ; time.Sleep(watchRetry) {
+	w, pauses := lockWatch{session: s, name: name}, retry.Doubling(watchRetry, watchRetry)
+	for answered := false; ; time.Sleep(pauses.Next()) {
 		err := w.follow(ctx)
 		if answered = answered || w.shown != nil; !answered || status.Code(err) != codes.Unavailable {
 			return err

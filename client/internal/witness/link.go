@@ -2,7 +2,6 @@ package witness
 
 import (
 	"context"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/tfwho/tfwho/client/internal/look"
 	"github.com/tfwho/tfwho/client/internal/proc"
 	"github.com/tfwho/tfwho/internal/redact"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
@@ -97,22 +97,23 @@ func refused(err error) bool {
 
 // run connects again and again until ctx ends. A status must have been reported.
 func (l *link) run(ctx context.Context) {
-	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+	afterFailure, afterRefusal := retry.Doubling(firstRetry, slowestRetry), retry.Doubling(refusedRetry, refusedRetry)
+	for {
 		began := time.Now()
 		err := l.connect(ctx)
 		if !l.deliver(ctx, heard{err: err}) {
 			return
 		}
+		pauses := afterFailure
 		if refused(err) {
-			pause = refusedRetry
+			pauses = afterRefusal
 		} else if time.Since(began) > 2*answerWithin {
-			pause = firstRetry
+			pauses.Reset()
 		}
 		select {
 		case <-ctx.Done():
 			return
-		// Spread out, or all runs would call a restarted daemon together.
-		case <-time.After(pause/2 + rand.N(pause/2)):
+		case <-time.After(pauses.Next()):
 		}
 	}
 }

@@ -7,13 +7,16 @@ import (
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
+
+	"github.com/tfwho/tfwho/internal/retry"
 )
 
-// redialAfter is the pause after an error that slack-go does not retry itself.
+// redialAfter is the longest pause after an error that slack-go does not retry itself.
 const redialAfter = 30 * time.Second
 
 // Listen holds a Socket Mode connection until ctx ends.
 func Listen(ctx context.Context, api *slack.Client, inbox Inbox, log *slog.Logger) {
+	pauses := retry.Doubling(redialAfter, redialAfter)
 	for {
 		err := session(ctx, socketmode.New(api), inbox, log)
 		if ctx.Err() != nil {
@@ -23,7 +26,7 @@ func Listen(ctx context.Context, api *slack.Client, inbox Inbox, log *slog.Logge
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(redialAfter):
+		case <-time.After(pauses.Next()):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	"github.com/tfwho/tfwho/notify"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/store"
@@ -138,7 +139,8 @@ func (h *Hook) takes(event *pb.Event) bool {
 
 // deliver reports whether the hook is done with the event, which it is not if ctx ended first.
 func (h *Hook) deliver(ctx context.Context, event *pb.Event) bool {
-	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
+	pauses := retry.Doubling(firstRetry, longestRetry)
+	for {
 		if time.Since(event.GetTime().AsTime()) > eventLife {
 			h.Log.Error("a webhook did not take an event within a day, so it is dropped", "webhook", h.Name, "event", event.GetSequence())
 			return true
@@ -161,7 +163,7 @@ func (h *Hook) deliver(ctx context.Context, event *pb.Event) bool {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(max(pause, min(failure.RetryAfter, time.Hour))):
+		case <-time.After(max(pauses.Next(), min(failure.RetryAfter, time.Hour))):
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	"github.com/tfwho/tfwho/notify"
 )
 
@@ -32,16 +33,20 @@ type pace struct {
 	resting, refused map[string]time.Time
 }
 
+// backoff holds back one of Slack's methods after it has failed.
 type backoff struct {
-	until time.Time
-	last  time.Duration
+	until  time.Time
+	pauses *retry.Pauses
 	// target is the place or message of the latest failure.
 	target string
 }
 
+func newBackoff() backoff { return backoff{pauses: retry.Doubling(firstRetry, longestRetry)} }
+
 func newPace() *pace {
 	return &pace{
 		edits:   rate.NewLimiter(rate.Every(time.Minute/editsPerMinute), editBurst),
+		posting: newBackoff(), editing: newBackoff(),
 		resting: map[string]time.Time{}, refused: map[string]time.Time{},
 	}
 }
@@ -75,17 +80,17 @@ func (p *pace) record(e *apiCall, failure *notify.DeliveryError, now time.Time) 
 	}
 	switch {
 	case failure == nil:
-		*method = backoff{}
+		*method = newBackoff()
 	case !failure.Permanent:
-		method.last = min(max(2*method.last, firstRetry), longestRetry)
-		// Others go first next time, in case the trouble lies with this one alone.
-		// They wait longer only once another has failed too.
-		shared := method.last
+		pause := method.pauses.Next()
+		// Other targets go first next time, in case only this one is failing.
+		// They wait longer only once a second target has failed too.
+		shared := pause
 		if method.target == target {
 			shared = firstRetry
 		}
 		method.until, method.target = now.Add(max(shared, failure.RetryAfter)), target
-		p.resting[target] = now.Add(max(method.last, failure.RetryAfter) + 2*tick)
+		p.resting[target] = now.Add(max(pause, failure.RetryAfter) + 2*tick)
 	case e.verb == post:
 		p.refused[target] = now.Add(refusalLife)
 	}

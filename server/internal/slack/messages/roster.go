@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	"github.com/tfwho/tfwho/notify"
 	"github.com/tfwho/tfwho/server/internal/slack/lookup"
 )
@@ -30,7 +31,8 @@ func (r *roster) current() (_ lookup.Roster, searching bool) {
 }
 
 func (r *roster) keepFresh(ctx context.Context, slack *notify.Slack, log *slog.Logger) {
-	for retry := rosterRetry; ; {
+	afterFailure := retry.Doubling(rosterRetry, rosterLife)
+	for {
 		reading, cancel := context.WithTimeout(ctx, rosterTimeout)
 		accounts, err := slack.Directory(reading)
 		cancel()
@@ -41,10 +43,10 @@ func (r *roster) keepFresh(ctx context.Context, slack *notify.Slack, log *slog.L
 		case err != nil:
 			log.Warn("cannot read Slack's directory, so people without a Slack ID may not be found; see `tfwhod slack check`", "error", err)
 			r.latest.CompareAndSwap(nil, &lookup.Roster{})
-			pause, retry = retry, min(2*retry, rosterLife)
+			pause = afterFailure.Next()
 		default:
 			r.latest.Store(new(lookup.NewRoster(accounts)))
-			retry = rosterRetry
+			afterFailure.Reset()
 		}
 		select {
 		case <-ctx.Done():
