@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
@@ -25,9 +26,10 @@ func (s *state) startAutoRelease() {
 		if c, found := s.caseOf(s.tracker, held.Name, time.Now()); !found || c.Automatic() == "" {
 			continue
 		}
-		if s.autoReleaseRetry = min(2*s.autoReleaseRetry, slowestAutomaticRetry); held.Name != s.autoReleased {
-			s.autoReleaseRetry = firstAutomaticRetry
+		if held.Name != s.autoReleased {
+			s.autoReleasePauses = retry.Doubling(firstAutomaticRetry, slowestAutomaticRetry)
 		}
+		s.autoReleaseRetry = s.autoReleasePauses.Next()
 		s.autoReleased, s.autoReleaseTime = held.Name, time.Now()
 		s.monitor.spawn(func() {
 			_, err := s.monitor.act(s.monitor.life, action{

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
@@ -122,7 +123,8 @@ func (s *state) startReading() {
 // keepReading reads until nothing waits on a read. Reports that arrive during
 // one read share the next.
 func (s *state) keepReading(wake chan struct{}) {
-	for retry := time.Second; ; {
+	pauses := retry.Doubling(time.Second, maxReadRetry)
+	for {
 		_, _ = s.refresh(s.monitor.life, false) // The tracker keeps what failed.
 		atOnce, frequent, more := s.wantsMoreReads(wake)
 		span := frequentPoll
@@ -132,7 +134,7 @@ func (s *state) keepReading(wake chan struct{}) {
 		case atOnce:
 			span = 0
 		case !frequent:
-			span, retry = retry, min(2*retry, maxReadRetry)
+			span = pauses.Next()
 		}
 		if !pause(s.monitor.life, span, wake) {
 			return

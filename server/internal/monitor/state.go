@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/fault"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/store"
@@ -39,9 +40,10 @@ type state struct {
 	// readAgain wakes the goroutine that reads for this state. It is nil if none runs.
 	readAgain chan struct{}
 	// autoReleased names the lock of the latest automatic release, to space out its retries.
-	autoReleased     string
-	autoReleaseTime  time.Time
-	autoReleaseRetry time.Duration
+	autoReleased      string
+	autoReleaseTime   time.Time
+	autoReleaseRetry  time.Duration
+	autoReleasePauses *retry.Pauses
 }
 
 func (k *Monitor) newState(address string, record lockstate.Record) *state {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
@@ -52,7 +53,9 @@ func (k *Monitor) listen(w *watcher, notifier backend.Notifier) {
 }
 
 func (k *Monitor) watch(w *watcher) {
-	for span := w.Interval; ; {
+	longest := max(maxPollBackoff, w.Interval)
+	afterFailure := retry.Doubling(min(2*w.Interval, longest), longest)
+	for {
 		w.mu.Lock()
 		polled := w.nextPoll
 		w.pollStart, w.nextPoll, w.polling = time.Now(), make(chan struct{}), true
@@ -66,8 +69,11 @@ func (k *Monitor) watch(w *watcher) {
 		}
 		k.notePoll(w, err)
 		close(polled)
-		if span = min(2*span, max(maxPollBackoff, w.Interval)); err == nil {
-			span = w.Interval
+		span := w.Interval
+		if err == nil {
+			afterFailure.Reset()
+		} else {
+			span = max(span, afterFailure.Next())
 		}
 		if !pause(w.life, span, w.pollNow) {
 			return
