@@ -10,14 +10,23 @@ import (
 // Pauses is a series of pauses. It is not safe for concurrent use.
 type Pauses struct{ series backoff.ExponentialBackOff }
 
-// Doubling returns pauses that double from first up to longest. Each is cut by
-// up to half at random, so that clients which failed together do not all return
+// Doubling returns pauses that double from first up to longest. Each is cut by up
+// to a quarter at random, so that callers which failed together do not all return
 // together. None is made longer, since deadlines and the manual rely on both limits.
-func Doubling(first, longest time.Duration) *Pauses {
-	// The library varies a pause both ways. Three quarters of a limit, give or
-	// take a third, is between half of the limit and all of it.
+func Doubling(first, longest time.Duration) *Pauses { return newPauses(first, longest, 0.25) }
+
+// Scattered is Doubling with a cut of up to half. It is for clients that call
+// by the thousand, and would otherwise swamp a daemon that has just restarted.
+func Scattered(first, longest time.Duration) *Pauses { return newPauses(first, longest, 0.5) }
+
+func newPauses(first, longest time.Duration, cut float64) *Pauses {
+	// The library varies a pause both ways, so it is given the middle of the range.
+	middle := 1 - cut/2
 	return &Pauses{backoff.ExponentialBackOff{
-		InitialInterval: first / 4 * 3, MaxInterval: longest / 4 * 3, RandomizationFactor: 1.0 / 3, Multiplier: 2,
+		InitialInterval:     time.Duration(float64(first) * middle),
+		MaxInterval:         time.Duration(float64(longest) * middle),
+		RandomizationFactor: cut / 2 / middle,
+		Multiplier:          2,
 	}}
 }
 

@@ -97,7 +97,7 @@ func refused(err error) bool {
 
 // run connects again and again until ctx ends. A status must have been reported.
 func (l *link) run(ctx context.Context) {
-	afterFailure, afterRefusal := retry.Doubling(firstRetry, slowestRetry), retry.Doubling(refusedRetry, refusedRetry)
+	afterFailure, afterRefusal := retry.Scattered(firstRetry, slowestRetry), retry.Scattered(refusedRetry, refusedRetry)
 	for {
 		began := time.Now()
 		err := l.connect(ctx)
