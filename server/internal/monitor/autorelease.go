@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/internal/plain"
+	"github.com/tfwho/tfwho/internal/retry"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
@@ -28,9 +29,10 @@ func (s *state) startAutoRelease() {
 		if c, found := s.caseOf(s.tracker, held.Name, time.Now()); !found || c.Automatic() == "" {
 			continue
 		}
-		if s.autoReleaseRetry = min(2*s.autoReleaseRetry, slowestAutomaticRetry); held.Name != s.autoReleased {
-			s.autoReleaseRetry = firstAutomaticRetry
+		if held.Name != s.autoReleased {
+			s.autoReleasePauses = retry.Doubling(firstAutomaticRetry, slowestAutomaticRetry)
 		}
+		s.autoReleaseRetry = s.autoReleasePauses.Next()
 		s.autoReleased, s.autoReleaseTime = held.Name, time.Now()
 		s.monitor.spawn(func() {
 			_, err := s.monitor.handle(s.monitor.life, auth.Caller{}, held.Name, release.Command{Verb: release.AutoRelease})

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/lockstate"
 	"github.com/tfwho/tfwho/server/internal/source/poll"
@@ -107,7 +108,8 @@ func (s *state) startReading() {
 // keepReading reads until nothing waits on a read. Reports that arrive during
 // one read share the next.
 func (s *state) keepReading(wake chan struct{}) {
-	for retry := time.Second; ; {
+	pauses := retry.Doubling(time.Second, maxReadRetry)
+	for {
 		_, _ = s.refresh(s.monitor.life, false) // The tracker keeps what failed.
 		atOnce, frequent, more := s.wantsMoreReads(wake)
 		span := frequentPoll
@@ -117,7 +119,7 @@ func (s *state) keepReading(wake chan struct{}) {
 		case atOnce:
 			span = 0
 		case !frequent:
-			span, retry = retry, min(2*retry, maxReadRetry)
+			span = pauses.Next()
 		}
 		if !wait.For(s.monitor.life, span, wake) {
 			return

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tfwho/tfwho/internal/retry"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/policy/release"
 	"github.com/tfwho/tfwho/server/internal/wait"
@@ -153,7 +154,9 @@ func (p *Poller) listen(notifier backend.Notifier) {
 }
 
 func (p *Poller) keepPolling() {
-	for span := p.Interval; ; {
+	longest := max(maxPollBackoff, p.Interval)
+	afterFailure := retry.Doubling(min(2*p.Interval, longest), longest)
+	for {
 		p.mu.Lock()
 		polled := p.nextPoll
 		p.pollStart, p.nextPoll, p.polling = time.Now(), make(chan struct{}), true
@@ -167,8 +170,11 @@ func (p *Poller) keepPolling() {
 		}
 		p.notePoll(err)
 		close(polled)
-		if span = min(2*span, max(maxPollBackoff, p.Interval)); err == nil {
-			span = p.Interval
+		span := p.Interval
+		if err == nil {
+			afterFailure.Reset()
+		} else {
+			span = max(span, afterFailure.Next())
 		}
 		if !wait.For(p.life, span, p.pollNow) {
 			return
