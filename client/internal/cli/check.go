@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwho/tfwho/client/internal/hint"
-	"github.com/tfwho/tfwho/client/internal/plancheck/planfile"
+	"github.com/tfwho/tfwho/client/internal/planfile"
 	"github.com/tfwho/tfwho/client/internal/screen"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
-	"github.com/tfwho/tfwho/runbook"
+	"github.com/tfwho/tfwho/runbook/plancheck"
 )
 
 type checkOptions struct {
@@ -73,7 +73,7 @@ func runCheck(ctx context.Context, s *session, options checkOptions) error {
 		return err
 	}
 	var files []*planfile.File
-	var plans []*runbook.Plan
+	var plans []*plancheck.Plan
 	for _, name := range options.plans {
 		file, err := planfile.Load(ctx, name, s.in, options.Options)
 		if err != nil {
@@ -82,7 +82,7 @@ func runCheck(ctx context.Context, s *session, options checkOptions) error {
 		files, plans = append(files, file), append(plans, file.Plan)
 	}
 	report := &pb.CheckReport{}
-	if report.Findings, err = hint.Book().Check(plans, runbook.CheckOptions{Acknowledged: append(acknowledged, options.acknowledged...)}); err != nil {
+	if report.Findings, err = plancheck.Check(hint.Book(), plans, plancheck.Options{Acknowledged: append(acknowledged, options.acknowledged...)}); err != nil {
 		return err
 	}
 	// The findings are printed even if their fixes then fail.
@@ -111,7 +111,7 @@ func runCheck(ctx context.Context, s *session, options checkOptions) error {
 
 // askedDestroys speaks of what the plans destroy with no finding, since "No
 // findings" under a plan that destroys everything would read as "harmless".
-func askedDestroys(plans []*runbook.Plan, report *pb.CheckReport) string {
+func askedDestroys(plans []*plancheck.Plan, report *pb.CheckReport) string {
 	reported, count := map[string]bool{}, 0
 	for _, finding := range report.GetFindings() {
 		for _, address := range finding.GetAddresses() {

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
-	"github.com/tfwho/tfwho/client/internal/plancheck/planfile"
+	"github.com/tfwho/tfwho/client/internal/planfile"
 	"github.com/tfwho/tfwho/internal/inert"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )

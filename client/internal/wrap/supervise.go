@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/client/internal/phase"
-	"github.com/tfwho/tfwho/client/internal/plancheck"
+	"github.com/tfwho/tfwho/client/internal/planwatch"
 	"github.com/tfwho/tfwho/client/internal/relay"
 	"github.com/tfwho/tfwho/client/internal/witness"
 	"github.com/tfwho/tfwho/internal/tfcommand"
@@ -49,7 +49,7 @@ func supervise(p program, command tfcommand.Command, brief witness.Brief) int {
 	if brief.Queued {
 		typed = readIntent(p)
 	}
-	checks := plancheck.Begin(p.path, p.environ, command, os.Stderr)
+	checks := planwatch.Begin(p.path, p.environ, command, os.Stderr)
 	var masters []*os.File
 	// A console edits its line on the terminal itself.
 	if command.Name != "console" {

@@ -1,0 +1,42 @@
+package plancheck
+
+import "github.com/tfwho/tfwho/internal/statefile"
+
+// WantsState reports whether AddState could add to what is found: the plan is
+// a printed one that changes an object, or may be moving one.
+func (p *Plan) WantsState() bool { return p.text != nil && p.text.WantsState() }
+
+// AddState completes a printed plan from what `terraform state pull` prints.
+// That must be the state which the plan was made from: in a later one, what an
+// apply has changed would pass for drift. No value of it reaches a finding or
+// the error.
+func (p *Plan) AddState(json []byte) error {
+	if p.text == nil {
+		return nil
+	}
+	objects, err := statefile.Objects(json)
+	if err == nil {
+		p.text.AddState(objects)
+	}
+	return err
+}
+
+// Gaps are what a printed plan leaves unchecked, as the addresses concerned.
+type Gaps struct {
+	// Unread counts the changes in the plan's summary whose text was not understood.
+	Unread int
+	// Drift has changes that could not be compared with the state, in whole or in part.
+	Drift []string
+	// Sensitive has changes with a value that bears on a finding, and is hidden.
+	Sensitive []string
+	// Code has changes whose block bears on a finding, and was not found.
+	Code []string
+}
+
+// Gaps returns what Check cannot see in the plan. A plan from JSON has none.
+func (p *Plan) Gaps() Gaps {
+	if p.text == nil {
+		return Gaps{}
+	}
+	return Gaps{Unread: p.text.Unread, Drift: maskEach(p.text.Uncompared()), Sensitive: maskEach(p.text.Sensitive()), Code: maskEach(p.text.WithoutCode())}
+}
