@@ -23,116 +23,116 @@ type event struct {
 }
 
 // readEvent reads line if it is -json output.
-func (s *scanner) readEvent(line string) bool {
+func (p *parser) readEvent(line string) bool {
 	start := strings.Index(line, `{"@level"`)
 	if start < 0 {
 		return false
 	}
 	if !containsAny(line, `"diagnostic"`, " complete", `"change_summary"`) && strings.HasSuffix(line, "}") {
-		s.sawEngine = true
+		p.sawEngine = true
 		return true
 	}
 	var e event
 	if json.Unmarshal([]byte(line[start:]), &e) != nil {
 		return false
 	}
-	s.close()
-	s.sawEngine = true
+	p.close()
+	p.sawEngine = true
 	d := e.Diagnostic
 	if d == nil {
-		s.readProgress(e.Message)
+		p.readProgress(e.Message)
 		return true
 	}
 	kind := Error
 	if d.Severity == "warning" {
 		kind = Warning
 	}
-	s.open(kind, "")
-	s.boxed = true
-	s.addAll(d.Summary)
+	p.open(kind, "")
+	p.enterBox()
+	p.addAll(d.Summary)
 	if d.Address != "" {
-		s.addAddress(d.Address)
+		p.addAddress(d.Address)
 	}
 	if d.Snippet.Context != "" {
-		s.addPlace(d.Range.Filename, d.Range.Start.Line, d.Snippet.Context)
+		p.addPlace(d.Range.Filename, d.Range.Start.Line, d.Snippet.Context)
 	}
 	for _, value := range d.Snippet.Values {
-		s.addValue(value.Traversal + " " + value.Statement)
+		p.addValue(value.Traversal + " " + value.Statement)
 	}
-	s.addAll(d.Detail)
-	s.close()
+	p.addAll(d.Detail)
+	p.close()
 	return true
 }
 
 // addPlace adds a place as the engines print it. Its file tells whether the
 // block is in the root module, and so what its address is.
-func (s *scanner) addPlace(file string, line int, block string) {
+func (p *parser) addPlace(file string, line int, block string) {
 	place := "in " + block + ":"
 	if file != "" {
 		place = "on " + file + " line " + strconv.Itoa(line) + ", " + place
 	}
-	s.current.Source = append(s.current.Source, place)
+	p.current.Source = append(p.current.Source, place)
 }
 
-func (s *scanner) addAll(text string) {
+func (p *parser) addAll(text string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line == "" {
-			s.endParagraph()
+			p.endParagraph()
 		}
-		s.add(line)
+		p.add(line)
 	}
-	s.endParagraph()
+	p.endParagraph()
 }
 
 // readField reads line if it is a field of a diagnostic in indented JSON, as
 // validate -json and jq print it.
-func (s *scanner) readField(line string) bool {
+func (p *parser) readField(line string) bool {
 	if line[0] != '"' {
 		return false
 	}
 	name, value, _ := strings.Cut(line, ": ")
-	if isText := name == `"summary"` || s.inFields; !isText || json.Unmarshal([]byte(strings.TrimSuffix(value, ",")), &value) != nil {
+	if isText := name == `"summary"` || p.inFields; !isText || json.Unmarshal([]byte(strings.TrimSuffix(value, ",")), &value) != nil {
 		value = strings.Trim(value, `",`)
 	}
-	severity := s.severity
-	s.severity = Loose
+	severity := p.severity
+	p.severity = Loose
 	switch {
 	case name == `"severity"` && value == "error":
-		s.severity = Error
+		p.severity = Error
 	case name == `"severity"` && value == "warning":
-		s.severity = Warning
+		p.severity = Warning
 	case name == `"summary"` && severity != Loose:
-		s.open(severity, "")
-		s.addAll(value)
-		s.vouched, s.inFields = true, true
+		p.open(severity, "")
+		p.addAll(value)
+		p.current.FromEngine, p.inFields = true, true
 	case name == `"@message"` && strings.HasPrefix(value, "Error: "):
-		s.open(Error, "")
-		s.add(strings.TrimPrefix(value, "Error: "))
-		s.vouched = true
-	case name == `"address"` && s.inDiagnostic() && isAddress(value):
-		s.addAddress(value)
+		p.open(Error, "")
+		p.add(strings.TrimPrefix(value, "Error: "))
+		p.current.FromEngine = true
+	case name == `"address"` && p.inDiagnostic() && isAddress(value):
+		p.addAddress(value)
 	default:
-		return s.inFields && s.readLaterField(name, value)
+		return p.inFields && p.readLaterField(name, value)
 	}
 	return true
 }
 
 // readLaterField reads a field that follows a summary, and passes over those
 // that are neither words nor a place.
-func (s *scanner) readLaterField(name, value string) bool {
+func (p *parser) readLaterField(name, value string) bool {
 	switch name {
 	// These start the next event.
 	case `"@level"`, `"@message"`:
-		s.close()
+		p.close()
 		return false
 	case `"detail"`:
-		s.addAll(value)
+		p.addAll(value)
 	case `"filename"`:
-		s.file = value
+		p.file = value
 	case `"context"`:
-		s.addPlace(s.file, 0, value)
+		p.addPlace(p.file, 0, value)
 	case `"statement"`:
-		s.addValue(value)
+		p.addValue(value)
 	}
 	return strings.HasSuffix(name, `"`)
 }

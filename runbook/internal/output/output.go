@@ -1,15 +1,14 @@
 // Package output finds the errors and warnings in an engine's output, however
-// it was logged or pasted, in one pass.
+// it was logged or pasted. Each line passes through three stages:
+//
+//  1. normalise removes colour codes, markup and string escapes.
+//  2. The framer cuts what is left into pieces, without boxes or loggers' prefixes.
+//  3. The parser gathers the pieces into diagnostics.
+//
+// No stage looks back or keeps more than one diagnostic, so time grows linearly.
 package output
 
 import "strings"
-
-// A diagnostic is cut at these sizes. Without its box, nothing marks its end,
-// and what follows it in a log must not be taken for its cause.
-const (
-	maxBytes        = 16 << 10
-	maxUnboxedLines = 40
-)
 
 // Kind says how a diagnostic was introduced.
 type Kind int
@@ -67,24 +66,24 @@ type Outcome struct {
 // Scan calls found with each diagnostic in text, in order. The diagnostic is
 // valid only during the call.
 func Scan(text string, found func(*Diagnostic)) Outcome {
-	s := scanner{found: found, hasOtherFrames: !strings.Contains(text, boxTop) && containsAny(text, "╭", "╰", "┌", "└")}
-	lastHeredocEnd := strings.LastIndex(text, "EOT")
 	separator := "\n"
 	if !strings.Contains(text, separator) {
 		separator = "\r"
 	}
-	offset := 0
-	for line := range strings.SplitSeq(text, separator) {
-		s.number++
-		offset += len(line) + 1
-		s.heredocEndsLater = offset <= lastHeredocEnd
-		if line == "" {
-			s.afterBlank = true
-			s.endParagraph()
-			continue
+	p := newParser(text, separator, found)
+	f := framer{parser: p}
+	for raw := range strings.SplitSeq(text, separator) {
+		p.number++
+		raw = strings.TrimRight(raw, "\r")
+		switch {
+		case p.readShort(raw):
+		case !isMarked(raw):
+			f.frameText(raw, false)
+		case p.readEvent(raw):
+		default:
+			normalise(raw, p.isValue(raw), f.frame)
 		}
-		s.readRaw(strings.TrimRight(line, "\r"))
 	}
-	s.close()
-	return s.outcome
+	p.close()
+	return p.outcome
 }

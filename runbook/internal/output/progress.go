@@ -66,25 +66,25 @@ func (p *progress) readStep(line string) bool {
 
 // readProgress reads line if it is an engine's account of its work, or a
 // shell's or a CI system's of theirs. Either ends a diagnostic.
-func (s *scanner) readProgress(line string) bool {
+func (p *parser) readProgress(line string) bool {
 	switch {
 	case len(line) < len("No changes."):
 		return hasAnyPrefix(line, "$ ", "##[")
 	case strings.Contains(line, "-exec): "):
-		s.sawEngine = true
+		p.sawEngine = true
 		return true
-	case s.readStep(line), !s.inDiagnostic() && runsEngine(line):
+	case p.readStep(line), !p.inDiagnostic() && runsEngine(line):
 	case strings.HasPrefix(line, "Plan: ") && strings.Contains(line, " to add"),
 		containsAny(line, "Apply complete!", "Destroy complete!", "successfully initialized!", "No changes. ", "The configuration is valid"):
-		s.outcome.Succeeded = true
-		s.restart()
+		p.outcome.Succeeded = true
+		p.restart()
 	case containsAny(line, "Initializing the backend", "will perform the following actions"):
-		s.restart()
+		p.restart()
 	case containsAny(line, ": Reading...", " elapsed]", "state lock. This may take", "Initializing provider plugins", "Initializing modules"):
 	default:
 		return hasAnyPrefix(line, "$ ", "##[", "Cleaning up ", "Uploading artifacts")
 	}
-	s.sawEngine = true
+	p.sawEngine = true
 	// A line that holds an error too is many lines run together.
 	return !strings.Contains(line, "Error") || strings.HasSuffix(line, "]")
 }

@@ -22,27 +22,27 @@ func isLockField(word string) bool {
 
 // readLogRecord reads the records of TF_LOG's that are failures in themselves.
 // The others often mention errors that were retried.
-func (s *scanner) readLogRecord(line string) {
-	if s.inDiagnostic() && s.boxed {
+func (p *parser) readLogRecord(line string) {
+	if p.inDiagnostic() && p.inBox() {
 		return
 	}
 	source, text, _ := strings.Cut(line, ": ")
 	switch {
 	case strings.Contains(source, ".terraform-provider-") && strings.HasPrefix(text, "panic: "):
-		s.addWhole("", line)
+		p.addWhole("", line)
 	case strings.HasPrefix(source, "plugin.(*GRPCProvider).") && strings.HasPrefix(text, "error="):
-		s.addWhole("", logValue(text, "error="))
+		p.addWhole("", logValue(text, "error="))
 	case strings.HasPrefix(text, "Response contains error diagnostic"):
-		s.addWhole("", logValue(text, "diagnostic_summary="), logValue(text, "diagnostic_detail="))
+		p.addWhole("", logValue(text, "diagnostic_summary="), logValue(text, "diagnostic_detail="))
 	case strings.HasPrefix(line, `vertex "`):
 		if name, summary, failed := strings.Cut(line[len(`vertex "`):], `" error: `); failed {
 			address, _, _ := strings.Cut(strings.TrimPrefix(name, "import "), " ")
-			s.addWhole(address, summary)
+			p.addWhole(address, summary)
 		}
 	// Before 0.14, the step that failed is named instead of the vertex.
 	case strings.Contains(line, "eval: *terraform.") && !strings.Contains(line, "non-fatal"):
 		if _, summary, failed := strings.Cut(line, ", err: "); failed {
-			s.addWhole("", summary)
+			p.addWhole("", summary)
 		}
 	}
 }
@@ -55,15 +55,14 @@ func logValue(record, key string) string {
 }
 
 // addWhole adds an error that no later line continues. Its address may be empty.
-func (s *scanner) addWhole(address, summary string, detail ...string) {
-	s.open(Error, "")
-	s.vouched = true
+func (p *parser) addWhole(address, summary string, detail ...string) {
+	p.openRelayed(Error)
 	if isAddress(address) {
-		s.addAddress(address)
+		p.addAddress(address)
 	}
-	s.addSummary(summary)
+	p.addSummary(summary)
 	for _, line := range detail {
-		s.add(line)
+		p.add(line)
 	}
-	s.close()
+	p.close()
 }

@@ -14,7 +14,7 @@ var relayHeadings = [...]string{
 }
 
 // readRelayed reads line if it starts an engine's error in another tool's form.
-func (s *scanner) readRelayed(line string) bool {
+func (p *parser) readRelayed(line string) bool {
 	if !containsAny(line, " failed: ", "Summary: ", "[{0 ", "errors during ") {
 		return false
 	}
@@ -22,9 +22,8 @@ func (s *scanner) readRelayed(line string) bool {
 		if _, summary, found := strings.Cut(line, heading); found && !strings.HasPrefix(summary, "Error: ") {
 			// What follows is the whole error, compressed.
 			summary, _, _ = strings.Cut(summary, "To see the full error")
-			s.open(Error, "")
-			s.vouched = true
-			s.add(summary)
+			p.openRelayed(Error)
+			p.add(summary)
 			return true
 		}
 	}
@@ -33,7 +32,7 @@ func (s *scanner) readRelayed(line string) bool {
 
 // readListed reads line if it starts an error as Terraform listed them before
 // 0.12: a bullet, the address and the summary.
-func (s *scanner) readListed(line string) bool {
+func (p *parser) readListed(line string) bool {
 	item, isBullet := strings.CutPrefix(strings.TrimPrefix(line, `\`), "* ")
 	address, summary := cutAddress(item)
 	isAboutGraph := isBullet && hasAnyPrefix(item, "Cycle: ", "Self reference: ")
@@ -44,25 +43,25 @@ func (s *scanner) readListed(line string) bool {
 	if !isBullet && !hasPrefixFold(summary, "error") && !strings.HasPrefix(address, "provider.") {
 		return false
 	}
-	s.open(Error, "")
-	s.addSummary(item)
+	p.open(Error, "")
+	p.addSummary(item)
 	return true
 }
 
 // addSummary adds an error's first line, and takes an address in front of it
 // for its place.
-func (s *scanner) addSummary(line string) {
+func (p *parser) addSummary(line string) {
 	address, summary := cutAddress(line)
 	if address != "" {
-		s.addAddress(address)
+		p.addAddress(address)
 		// An error is wrapped in its address once for each step that passed it on.
 		_, summary = cutAddress(summary)
 	}
-	s.add(summary)
+	p.add(summary)
 }
 
-func (s *scanner) addAddress(address string) {
-	s.current.Source = append(s.current.Source, "with "+address+",")
+func (p *parser) addAddress(address string) {
+	p.current.Source = append(p.current.Source, "with "+address+",")
 }
 
 // cutAddress splits "ADDRESS: text", and returns any other line as the text.
