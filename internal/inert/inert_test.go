@@ -10,6 +10,7 @@ func TestTextStaysText(t *testing.T) {
 		{"meant line breaks", Text("a\r\nb\x07"), "a\nb\ufffd"},
 		{"colour codes", Uncoloured("\x1b[0m\x1b[1;32ma\x1b[?25lb"), "ab"},
 		{"unfinished colour code", Uncoloured("a\x1b[3") + Uncoloured("b\x1b"), "ab"},
+		{"only whole colour codes", string(AppendUncolouredStrictly(nil, []byte("\x1b[1;32ma\x1b[2Kb\x1b[3"))), "a\x1b[2Kb\x1b[3"},
 		{"other escapes", Uncoloured("\x1b]0\x1b[1 m\x1b\x1b[0m."), "\x1b]0\x1b[1 m\x1b."},
 		{"plain word", Arg("s3://b/env:/x"), "s3://b/env:/x"},
 		{"substitution", Arg("$(rm x)'"), `'$(rm x)'\'''`},

@@ -3,12 +3,10 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -60,10 +58,6 @@ func ReadRegular(path string, limit int64) ([]byte, error) {
 // UTF8 returns text without its byte order mark, converted if that says UTF-16,
 // as it does after PowerShell's ">".
 func UTF8(text []byte) []byte {
-	// Converting would copy it.
-	if !slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(text, []byte(mark)) }) {
-		return text
-	}
 	// It cannot fail: the decoder replaces what is invalid.
 	converted, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	return converted

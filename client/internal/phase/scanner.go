@@ -3,6 +3,8 @@ package phase
 import (
 	"bytes"
 	"time"
+
+	"github.com/tfwho/tfwho/internal/inert"
 )
 
 // maxLine is how much of one line is kept. Only its start decides what it is.
@@ -165,25 +167,11 @@ func (s *Scanner) emit(event Event) {
 	}
 }
 
-// withoutColour drops the only escapes that the engines write, ESC [ … m. A
-// general ANSI parser costs more per byte than relaying the byte does.
+// withoutColour returns line without colour codes. The result is valid until the next call.
 func (s *Scanner) withoutColour(line []byte) []byte {
-	at := bytes.IndexByte(line, '\x1b')
-	if at < 0 {
+	if bytes.IndexByte(line, '\x1b') < 0 {
 		return line
 	}
-	s.plain = s.plain[:0]
-	for ; at >= 0; at = bytes.IndexByte(line, '\x1b') {
-		end := at + 1
-		for end < len(line) && (line[end] == '[' || line[end] == ';' || '0' <= line[end] && line[end] <= '9') {
-			end++
-		}
-		if end < len(line) && line[end] == 'm' {
-			s.plain, line = append(s.plain, line[:at]...), line[end+1:]
-		} else {
-			s.plain, line = append(s.plain, line[:end]...), line[end:]
-		}
-	}
-	s.plain = append(s.plain, line...)
+	s.plain = inert.AppendUncolouredStrictly(s.plain[:0], line)
 	return s.plain
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/tfwho/tfwho/internal/inert"
 )
 
 // normalise calls emit with raw as the engine wrote it: one line, or many if a
@@ -20,12 +22,6 @@ func normalise(raw string, isValue bool, emit func(line string)) {
 		emit(unmark(line))
 	}
 }
-
-// misreadBoxes restores box characters that were read in a Windows code page.
-var misreadBoxes = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("â”‚", boxSide, "â•·", boxTop, "â•µ", boxBottom,
-		"Γöé", boxSide, "Γò╖", boxTop, "Γò╡", boxBottom, "\u00a0", " ", "\ufeff", "")
-})
 
 var jsonEscapes = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(`\\n`, "\n", `\\\"`, `"`, `\\`, `\`, `\n`, "\n", `\r`, "", `\t`, " ", `\"`, `"`, "%0A", "\n",
@@ -63,9 +59,7 @@ func isMarked(line string) bool {
 // unmark removes what terminals, chat and web pages add to a line.
 func unmark(line string) string {
 	line = stripColour(line)
-	if !isASCII(line) && containsAny(line, "â", "Γ", "\u00a0", "\ufeff") {
-		line = misreadBoxes().Replace(line)
-	}
+	line = strings.ReplaceAll(strings.ReplaceAll(line, "\u00a0", " "), "\ufeff", "")
 	if strings.Contains(line, "&") && strings.Contains(line, ";") {
 		// Twice, as text that has been through two web pages has &amp;quot;.
 		line = html.UnescapeString(html.UnescapeString(line))
@@ -79,41 +73,25 @@ func unmark(line string) string {
 	return line
 }
 
-// escapeSpellings are what the escape character turns into on its way here.
-var escapeSpellings = [...]string{"\x1b", "\ufffd", `\u001b`, `\u001B`, `\x1b`, `\033`, `\e`, "^[", "␛", "←", "?"}
+// escapeSpellings are what a paste or a logger turns the escape character into.
+var escapeSpellings = [...]string{"\ufffd", `\u001b`, `\u001B`, `\x1b`, `\033`, `\e`, "^[", "␛", "←", "?"}
 
-// stripColour removes colour codes. A library for it would need the escape
-// character, which a paste has usually lost.
+// bareColour is what is left of a colour code without its escape character.
+var bareColour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[0-9;]+m`) })
+
+// stripColour removes colour codes, and what a paste has left of them.
 func stripColour(line string) string {
-	var kept strings.Builder
-	from := 0
-	for at := 0; ; {
-		next := strings.IndexByte(line[at:], '[')
-		if next < 0 {
-			break
-		}
-		open := at + next
-		at = open + 1
-		end := at
-		for end < len(line) && (isDigit(line[end]) || line[end] == ';') {
-			end++
-		}
-		if end == len(line) {
-			break
-		}
-		escaped := open > 0 && line[open-1] == '\x1b'
-		if isCode := line[end] == 'm' && end > at || escaped && isLetter(line[end]); !isCode {
-			continue
-		}
-		before := line[from:open]
-		for _, spelling := range escapeSpellings {
-			before = strings.TrimSuffix(before, spelling)
-		}
-		kept.WriteString(before)
-		from, at = end+1, end+1
+	if strings.Contains(line, "\x1b") {
+		line = inert.Uncoloured(line)
 	}
-	if from == 0 {
+	if !strings.Contains(line, "[") {
 		return line
 	}
-	return kept.String() + line[from:]
+	parts := bareColour().Split(line, -1)
+	for i := range len(parts) - 1 {
+		for _, spelling := range escapeSpellings {
+			parts[i] = strings.TrimSuffix(parts[i], spelling)
+		}
+	}
+	return strings.Join(parts, "")
 }

@@ -1,21 +1,9 @@
 package output
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-
-func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
 
 func isDigits(word string) bool {
 	for i := range len(word) {
