@@ -29,7 +29,7 @@ func Restore(options Options, backup string) (kept string, err error) {
 	}
 	tokenFile := filepath.Join(dir, home.AdminTokenFile)
 	outcome, tokenWorks := "", true
-	kept, err = store.RestoreAmended(dir, backup, func(restored, later *store.Tx) (err error) {
+	kept, err = store.Restore(dir, backup, func(restored, later *store.Tx) (err error) {
 		switch {
 		case options.TrustBackup:
 			// A file that cannot be read is replaced, as one with another token is.

@@ -39,14 +39,11 @@ func (s *Store) Backup(out io.Writer) error {
 
 // Restore makes a backup the store in dir, which no daemon may be using. It
 // returns where it kept the store that was there, if one was.
-func Restore(dir, backup string) (kept string, err error) {
-	return RestoreAmended(dir, backup, func(_, _ *Tx) error { return nil })
-}
-
-// RestoreAmended is Restore, but lets amend change the copy of the backup before
-// it takes the store's place. later reads the store that is replaced. It is nil
-// unless that store is whole, shares the backup's history and is no older.
-func RestoreAmended(dir, backup string, amend func(restored, later *Tx) error) (kept string, err error) {
+//
+// Amend may change the copy of the backup before it takes the store's place. Its
+// later reads the store that is replaced, and is nil unless that store is whole,
+// shares the backup's history and is no older.
+func Restore(dir, backup string, amend func(restored, later *Tx) error) (kept string, err error) {
 	if err := verify(backup); err != nil {
 		return "", fmt.Errorf("cannot restore %s: %w", backup, err)
 	}
