@@ -127,7 +127,7 @@ func TestCheckAcknowledgesOnlyWhatIsCovered(t *testing.T) {
 	}
 }
 
-func TestReadPlanNamesTheCause(t *testing.T) {
+func TestReadJSONNamesTheCause(t *testing.T) {
 	good := string(planJSON(t, gone("t_db.x", values{"a": secret("CANARY")})))
 	for input, cause := range map[string]string{
 		"":                                   "empty",
