@@ -157,7 +157,7 @@ func (d *daemon) serve(ctx context.Context, listener *port.Port) error {
 	for _, work := range d.workers {
 		group.Go(func() error { return work(ctx) })
 	}
-	rpc, web := api.NewGRPC(d.people, d.services), api.Identify(d.people, limit.HTTP(d.routes))
+	rpc, web := api.NewGRPC(d.people, d.services, d.log), api.Identify(d.people, limit.HTTP(api.Recover(d.log, d.routes)))
 	group.Go(func() error { return listener.Serve(ctx, rpc, web, d.log) })
 	d.greet(d.options.out(), listener.URL)
 	return group.Wait()

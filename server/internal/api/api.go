@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -30,10 +31,10 @@ type Service struct {
 }
 
 // NewGRPC returns a server for services, with health and reflection.
-func NewGRPC(people *auth.Directory, services []Service) *grpc.Server {
-	g := &gate{people: people, rights: map[string]auth.Right{}, limits: limit.NewCalls()}
-	g.Server = grpc.NewServer(append(limit.ServerOptions(),
-		grpc.InTapHandle(allowHangUp), grpc.StreamInterceptor(g.stream),
+func NewGRPC(people *auth.Directory, services []Service, log *slog.Logger) *grpc.Server {
+	g := &gate{people: people, log: log, limits: limit.NewCalls(), rights: map[string]auth.Right{}, isStream: map[string]bool{}}
+	server := grpc.NewServer(append(limit.ServerOptions(),
+		grpc.InTapHandle(g.tap), grpc.UnaryInterceptor(g.unary), grpc.StreamInterceptor(g.stream),
 		// grpc-go cannot pool the read buffers of connections that the port has wrapped.
 		grpc.ReadBufferSize(256),
 		// A run's connection sends headers once, so a table of them would only take room.
@@ -44,13 +45,18 @@ func NewGRPC(people *auth.Directory, services []Service) *grpc.Server {
 		grpc.WaitForHandlers(true),
 	)...)
 	for _, service := range services {
-		service.Register(g)
+		service.Register(server)
 		for method, right := range service.Rights {
 			g.rights[method] = right
 		}
 		g.public = append(g.public, service.Public...)
 	}
-	grpc_health_v1.RegisterHealthServer(g, health.NewServer())
-	reflection.Register(g)
-	return g.Server
+	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
+	reflection.Register(server)
+	for name, service := range server.GetServiceInfo() {
+		for _, method := range service.Methods {
+			g.isStream["/"+name+"/"+method.Name] = method.IsClientStream || method.IsServerStream
+		}
+	}
+	return server
 }

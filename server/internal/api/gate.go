@@ -3,12 +3,14 @@ package api
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 
 	"buf.build/go/protovalidate"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/internal/fault"
@@ -18,23 +20,47 @@ import (
 	"github.com/tfwho/tfwho/server/internal/transport/port"
 )
 
-// gate stands before every call.
+// gate stands before every gRPC call. Its tap checks the caller before anything of
+// the request is read, and its interceptors check each request.
 type gate struct {
-	*grpc.Server
 	limits *limit.Calls
 	people *auth.Directory
+	log    *slog.Logger
 	rights map[string]auth.Right
 	public []string
+	// isStream has every method of the server, by full name.
+	isStream map[string]bool
 }
 
-// admit returns ctx with the caller in it, if they may call method.
-func (g *gate) admit(ctx context.Context, method string) (context.Context, error) {
-	// These say no more than /healthz and /openapi.json do.
-	if strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.") {
-		return admitAnonymous(ctx), nil
+// tap lets a call in or refuses it, by its headers. It runs in the goroutine that
+// reads the connection, so it must not wait for room or for a turn.
+func (g *gate) tap(ctx context.Context, info *tap.Info) (_ context.Context, err error) {
+	method := info.FullMethodName
+	defer g.recoverCall(method, &err)
+	isStream, known := g.isStream[method]
+	if !known {
+		// gRPC answers UNIMPLEMENTED, and reads nothing.
+		return ctx, nil
 	}
-	if slices.Contains(g.public, method) {
-		return admitAnonymous(ctx), nil
+	if ctx, err = g.authorize(ctx, method); err != nil {
+		return nil, err
+	}
+	begin := g.limits.Unary
+	if isStream {
+		begin = g.limits.Stream
+	}
+	if ctx, err = begin(ctx, method); err == nil && auth.From(ctx).Token == "" {
+		expireAnonymous(ctx)
+	}
+	return ctx, err
+}
+
+// authorize returns ctx with the caller in it, if they may call method.
+func (g *gate) authorize(ctx context.Context, method string) (context.Context, error) {
+	// Health and reflection say no more than /healthz and /openapi.json do.
+	if strings.HasPrefix(method, "/grpc.health.") || strings.HasPrefix(method, "/grpc.reflection.") || slices.Contains(g.public, method) {
+		port.Extend(ctx)
+		return ctx, nil
 	}
 	var header string
 	if values := metadata.ValueFromIncomingContext(ctx, "authorization"); len(values) > 0 {
@@ -59,38 +85,17 @@ func bearerToken(header string) string {
 	return ""
 }
 
-// RegisterService puts the gate before each unary method. An interceptor would
-// run only once the request had been read.
-func (g *gate) RegisterService(service *grpc.ServiceDesc, implementation any) {
-	gated := *service
-	gated.Methods = slices.Clone(service.Methods)
-	for i, method := range service.Methods {
-		gated.Methods[i].Handler = g.unary("/"+service.ServiceName+"/"+method.MethodName, method.Handler)
+func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (_ any, err error) {
+	defer g.recoverCall(info.FullMethod, &err)
+	leave, err := limit.Decode(ctx, request.(proto.Message))
+	if err != nil {
+		return nil, err
 	}
-	g.Server.RegisterService(&gated, implementation)
-}
-
-func (g *gate) unary(method string, handle grpc.MethodHandler) grpc.MethodHandler {
-	return func(service any, ctx context.Context, _ func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-		ctx, err := g.admit(ctx, method)
-		if err != nil {
-			return nil, err
-		}
-		call, err := g.limits.Unary(ctx, method)
-		if err != nil {
-			return nil, err
-		}
-		answered := func() {}
-		defer func() { answered() }()
-		return handle(service, ctx, func(request any) error {
-			leave, err := call.Receive(ctx, request.(proto.Message))
-			if err != nil {
-				return err
-			}
-			answered = leave
-			return Validate(request.(proto.Message))
-		}, nil)
+	defer leave()
+	if err := Validate(request.(proto.Message)); err != nil {
+		return nil, err
 	}
+	return handle(ctx, request)
 }
 
 // Validate checks a request against the limits in its .proto file. A way in

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 	"github.com/tfwho/tfwho/server/internal/transport/port"
 )
 
@@ -24,11 +25,9 @@ func Identify(people *auth.Directory, routes http.Handler) http.Handler {
 	})
 }
 
-// admitAnonymous gives a gRPC call that needs no token a limited time. The port's
+// expireAnonymous gives a gRPC call that needs no token a limited time. The port's
 // own limit is not enough, since other calls can keep its connection open.
-func admitAnonymous(ctx context.Context) context.Context {
-	port.Extend(ctx)
-	expiry := time.AfterFunc(port.AnonymousLife, func() { hangUp(ctx, nil) })
+func expireAnonymous(ctx context.Context) {
+	expiry := time.AfterFunc(port.AnonymousLife, func() { limit.HangUp(ctx, nil) })
 	context.AfterFunc(ctx, func() { expiry.Stop() })
-	return ctx
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
 // AddREST adds the services' routes to mux. They call the gRPC server through
@@ -70,6 +71,10 @@ func writeError(ctx context.Context, mux *runtime.ServeMux, marshaler runtime.Ma
 	if status.Code(err) == codes.InvalidArgument && fault.Reason(err) == pb.ErrorReason_ERROR_REASON_UNSPECIFIED {
 		err = fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "the request cannot be read: %s\n\nSend JSON as /openapi.json describes it.",
 			strings.TrimLeft(strings.TrimPrefix(fault.Message(err), "proto:"), " \u00a0"))
+	}
+	// gRPC's own refusal of a large request carries none either, and as a 429 would invite a retry.
+	if status.Code(err) == codes.ResourceExhausted && fault.Reason(err) == pb.ErrorReason_ERROR_REASON_UNSPECIFIED {
+		err = limit.TooLargeForGRPC()
 	}
 	if status.Code(err) == codes.Unauthenticated {
 		// The gateway would put the whole message in this header.

@@ -10,6 +10,7 @@ import (
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
 // Runs returns the run service.
@@ -65,7 +66,7 @@ func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Link,
 
 type witnessStream struct{ pb.RunService_ReportRunServer }
 
-func (w witnessStream) HangUp(cause error) { hangUp(w.Context(), cause) }
+func (w witnessStream) HangUp(cause error) { limit.HangUp(w.Context(), cause) }
 
 func (s runService) ListRuns(_ context.Context, request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
 	return s.monitor.Runs(request)

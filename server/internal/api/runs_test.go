@@ -49,7 +49,7 @@ func withReporter(t *testing.T, script func(*reporter)) {
 		rig.Must(t, err)
 		defer monitor.Close()
 
-		server, listener := NewGRPC(people, []Service{Runs(monitor)}), bufconn.Listen(1<<20)
+		server, listener := NewGRPC(people, []Service{Runs(monitor)}, slog.New(slog.DiscardHandler)), bufconn.Listen(1<<20)
 		go func() { _ = server.Serve(listener) }() // It ends with Stop.
 		defer server.Stop()
 		conn, err := grpc.NewClient("passthrough:///daemon", grpc.WithTransportCredentials(insecure.NewCredentials()),

@@ -5,75 +5,61 @@ import (
 	"context"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tfwho/tfwho/internal/fault"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
-type hangUpKey struct{}
-
-// allowHangUp gives a call a context that hangUp can end. Only one that is made
-// here, in the transport, also ends a wait to receive or to send.
-func allowHangUp(ctx context.Context, _ *tap.Info) (context.Context, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	return context.WithValue(ctx, hangUpKey{}, cancel), nil
+// stream serves a stream for no longer than its token lasts.
+func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+	defer g.recoverCall(info.FullMethod, &err)
+	defer g.followToken(stream.Context())(&err)
+	return handle(service, checkedStream{stream})
 }
 
-// hangUp ends the context of a call, whose RecvMsg then returns cause.
-func hangUp(ctx context.Context, cause error) {
-	ctx.Value(hangUpKey{}).(context.CancelCauseFunc)(cause)
+// followToken hangs up on the stream in ctx when its token ends. The function that it
+// returns stops that, and gives the reason to a handler that saw only a cancellation.
+func (g *gate) followToken(ctx context.Context) (finish func(result *error)) {
+	token := auth.From(ctx).Token
+	if token == "" {
+		return func(*error) {}
+	}
+	ended := func() error {
+		_, err := g.people.Reporter(token)
+		return err
+	}
+	// OnEnd calls back under the directory's lock, so the reason is asked for in another goroutine.
+	unfollow := g.people.OnEnd(token, func() { go func() { limit.HangUp(ctx, ended()) }() })
+	return func(result *error) {
+		unfollow()
+		if cause := context.Cause(ctx); fault.Reason(cause) != pb.ErrorReason_ERROR_REASON_UNSPECIFIED {
+			*result = cause
+		}
+		*result = cmp.Or(ended(), *result)
+	}
 }
 
-func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-	admitted, err := g.admitStream(stream, info.FullMethod)
+// checkedStream holds each message that it receives to the limits and to its .proto file.
+type checkedStream struct{ grpc.ServerStream }
+
+func (s checkedStream) RecvMsg(message any) error {
+	if err := limit.Pace(s.Context()); err != nil {
+		return err
+	}
+	if err := s.ServerStream.RecvMsg(message); err != nil {
+		return err
+	}
+	return s.check(message.(proto.Message))
+}
+
+func (s checkedStream) check(message proto.Message) error {
+	leave, err := limit.Decode(s.Context(), message)
 	if err != nil {
 		return err
 	}
-	return admitted.end(handle(service, admitted))
-}
-
-// admittedStream is a stream that has passed the gate. It lasts no longer than its token.
-type admittedStream struct {
-	grpc.ServerStream
-	ctx  context.Context
-	call *limit.Call
-	// end takes the handler's result, and returns the call's.
-	end func(error) error
-}
-
-func (g *gate) admitStream(stream grpc.ServerStream, method string) (*admittedStream, error) {
-	ctx, err := g.admit(stream.Context(), method)
-	if err != nil {
-		return nil, err
-	}
-	call, err := g.limits.Stream(ctx, method)
-	if err != nil {
-		return nil, err
-	}
-	admitted := &admittedStream{ServerStream: stream, ctx: ctx, call: call, end: func(err error) error { return err }}
-	if token := auth.From(ctx).Token; token != "" {
-		unfollow := g.people.OnEnd(token, func() { hangUp(ctx, nil) })
-		admitted.end = func(err error) error {
-			unfollow()
-			// The handler saw only that it was cancelled.
-			if _, ended := g.people.Reporter(token); ended != nil {
-				return ended
-			}
-			return err
-		}
-	}
-	return admitted, nil
-}
-
-func (s *admittedStream) Context() context.Context { return s.ctx }
-
-func (s *admittedStream) RecvMsg(message any) error {
-	leave, err := s.call.Receive(s.ctx, message.(proto.Message))
-	if err != nil {
-		return cmp.Or(context.Cause(s.ctx), err)
-	}
 	defer leave()
-	return Validate(message.(proto.Message))
+	return Validate(message)
 }

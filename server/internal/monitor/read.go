@@ -29,6 +29,7 @@ func (s *state) withBackend(ctx context.Context, use func() error) error {
 	select {
 	case s.backendTurn <- struct{}{}:
 		defer func() { <-s.backendTurn }()
+		defer s.exitOnPanic()
 		return use()
 	case <-ctx.Done():
 		return ctx.Err()

@@ -69,6 +69,7 @@ func sourcesOf(watchers []*watcher) lockstate.Sources {
 func (s *state) observe(tell func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.exitOnPanic()
 	tell(s.tracker)
 	err := s.save(s.tracker, s.monitor.store.Batch)
 	recovered := s.saveFailing && err == nil
@@ -88,6 +89,7 @@ func (s *state) observe(tell func(*lockstate.Tracker)) {
 func (s *state) decide(choose func(*lockstate.Tracker) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.exitOnPanic()
 	draft := s.tracker.Clone()
 	refusal := choose(draft)
 	if err := s.save(draft, s.monitor.store.Update); err != nil {

@@ -6,11 +6,14 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding"
+	"google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -20,11 +23,16 @@ import (
 const (
 	// streamsPerConnection is shared by every REST call, which all use one connection.
 	streamsPerConnection = 4096
-	// gatewayNetwork is that connection's, which stays inside the process.
+	// gatewayNetwork is the network of the REST gateway's connection, which stays inside the process.
 	gatewayNetwork = "bufconn"
 	// anonymousAtOnce bounds the calls without a token that one address has open, and
 	// anonymousInAll those of all addresses, since each can hold smallSize.
 	anonymousAtOnce, anonymousInAll = 1000, 4000
+	// bulkAtOnce bounds the calls of bulkMethods, since each can hold bulkMessageSize
+	// before its size is known. The others wait unread.
+	bulkAtOnce = 4
+	// queueSize bounds the requests of up to usualSize that have arrived and wait for room.
+	queueSize = 64 << 20
 )
 
 var bulkMethods = map[string]bool{
@@ -38,12 +46,16 @@ var loginMethods = map[string]bool{
 	pb.SignInService_PollLogin_FullMethodName:  true,
 }
 
-// ServerOptions bound what a connection can make gRPC hold before a call is let in.
+// ServerOptions bound what a connection can make gRPC hold. A server with them must
+// let each call in with Calls, from its tap handle, and pass each request to Decode.
 func ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.MaxConcurrentStreams(streamsPerConnection), grpc.MaxHeaderListSize(64 << 10),
+		grpc.MaxConcurrentStreams(streamsPerConnection), grpc.MaxHeaderListSize(64 << 10), grpc.MaxRecvMsgSize(bulkMessageSize),
 		// This much of a message can arrive unasked. Reading it opens the window to its size.
 		grpc.StaticStreamWindowSize(smallSize), grpc.StaticConnWindowSize(usualSize),
+		grpc.Creds(metering{insecure.NewCredentials()}), grpc.StatsHandler(callEvents{}),
+		grpc.ForceServerCodecV2(lazyCodec{encoding.GetCodecV2(proto.Name)}),
+		grpc.RPCDecompressor(noGzip{}), //nolint:staticcheck // Its successor would change every gRPC client in the process too.
 	}
 }
 
@@ -52,6 +64,7 @@ func ServerOptions() []grpc.ServerOption {
 type Calls struct {
 	unary, logins, streams buckets
 	room                   room
+	bulkTurns, queue       *semaphore.Weighted
 
 	mu sync.Mutex
 	// anonymous counts the open calls without a token, by address.
@@ -64,54 +77,57 @@ func NewCalls() *Calls {
 	// One token can stand for every CI job, and they all reconnect at once.
 	return &Calls{
 		unary: newBuckets(500, 5000), streams: newBuckets(2000, 20_000), logins: newBuckets(10, 100),
-		room: newRoom(), anonymous: map[string]int{},
+		room: newRoom(), bulkTurns: semaphore.NewWeighted(bulkAtOnce), queue: semaphore.NewWeighted(queueSize),
+		anonymous: map[string]int{},
 	}
 }
 
-// Call is a call that was let in. Its messages must be read through it.
-type Call struct {
-	reader
-	// pace slows a flood down instead of cutting it off, since a run's last
-	// message may be the one that matters.
-	pace *rate.Limiter
-}
-
-// Unary lets in a call with one request.
-func (c *Calls) Unary(ctx context.Context, method string) (*Call, error) {
+// Unary lets in a call with one request, and returns its context. It does not wait.
+func (c *Calls) Unary(ctx context.Context, method string) (context.Context, error) {
 	if loginMethods[method] {
 		return c.begin(ctx, method, c.logins)
 	}
 	return c.begin(ctx, method, c.unary)
 }
 
-// Stream lets in a call with a stream either way.
-func (c *Calls) Stream(ctx context.Context, method string) (*Call, error) {
+// Stream is Unary for a call with a stream either way.
+func (c *Calls) Stream(ctx context.Context, method string) (context.Context, error) {
 	return c.begin(ctx, method, c.streams)
 }
 
-func (c *Calls) begin(ctx context.Context, method string, allowance buckets) (*Call, error) {
-	call := &Call{
-		reader: reader{wire: grpc.ServerTransportStreamFromContext(ctx).(wire), room: c.room, largest: usualSize},
-		pace:   rate.NewLimiter(100, 1000),
-	}
-	if token := auth.From(ctx).Token; token != "" {
-		if bulkMethods[method] {
-			call.largest = bulkSize
+func (c *Calls) begin(ctx context.Context, method string, allowance buckets) (context.Context, error) {
+	admitted := &call{limits: c, largest: usualSize, pace: rate.NewLimiter(100, 1000)}
+	key := string(auth.From(ctx).Token)
+	if key == "" {
+		key, admitted.anonymous, admitted.largest = addressOf(ctx), true, smallSize
+		if err := c.openAnonymous(ctx, key); err != nil {
+			return nil, err
 		}
-		return call, allowance.take(string(token))
+	} else if bulkMethods[method] {
+		admitted.largest = bulkMessageSize
 	}
-	address := addressOf(ctx)
-	call.largest = smallSize
+	if err := allowance.take(key); err != nil {
+		return nil, err
+	}
+	from, _ := peer.FromContext(ctx)
+	admitted.meter, _ = from.AuthInfo.(*meter)
+	ctx, admitted.cancel = context.WithCancelCause(ctx)
+	return context.WithValue(ctx, callKey{}, admitted), nil
+}
+
+// openAnonymous counts a call without a token until ctx ends.
+func (c *Calls) openAnonymous(ctx context.Context, address string) error {
+	own, all := c.countAnonymous(address, +1)
 	context.AfterFunc(ctx, func() { c.countAnonymous(address, -1) })
-	switch own, all := c.countAnonymous(address, +1); {
+	switch {
 	case all > anonymousInAll:
-		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
+		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"too many calls: %d are open without a token\n\nWait a moment, then try again.", anonymousInAll)
 	case own > anonymousAtOnce:
-		return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
+		return fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
 			"too many calls: this address has %d open without a token\n\nWait a moment, then try again.", anonymousAtOnce)
 	}
-	return call, allowance.take(address)
+	return nil
 }
 
 func (c *Calls) countAnonymous(address string, change int) (own, all int) {
@@ -122,17 +138,6 @@ func (c *Calls) countAnonymous(address string, change int) (own, all int) {
 	}
 	c.allAnonymous += change
 	return c.anonymous[address], c.allAnonymous
-}
-
-// Receive reads the next message, or returns io.EOF. Unless it fails, the
-// message counts against the daemon's memory until leave is called.
-func (c *Call) Receive(ctx context.Context, message proto.Message) (leave func(), err error) {
-	if !c.pace.Allow() {
-		if err := c.pace.Wait(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return c.read(ctx, message)
 }
 
 func addressOf(ctx context.Context) string {

@@ -2,95 +2,83 @@ package limit
 
 import (
 	"context"
-	"encoding/binary"
-	"errors"
 	"io"
-	"time"
 
-	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/tfwho/tfwho/internal/fault"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
 
-// wire is the part of grpc-go's transport stream that reads. Its RecvMsg takes
-// in a whole message before anyone can see the size, under one limit for every
-// method and caller, so messages are read here instead.
-type wire interface {
-	ReadMessageHeader(header []byte) error
-	Read(n int) (mem.BufferSlice, error)
+// lazyCodec leaves a request undecoded, as its message's unknown fields, for
+// Decode. Decoding can take many times the request's size, and a codec is not
+// told the caller or the method, so it cannot apply their limits.
+type lazyCodec struct{ encoding.CodecV2 }
+
+func (lazyCodec) Unmarshal(data mem.BufferSlice, message any) error {
+	message.(proto.Message).ProtoReflect().SetUnknown(data.Materialize())
+	return nil
 }
 
-// reader reads the messages of one call, each only if its stated size is allowed.
-type reader struct {
-	wire    wire
-	room    room
-	largest int64
-	// header is a byte that says whether the message is compressed, then its size.
-	header [5]byte
-}
+// noGzip stands in for the decompressor that the cloud SDKs register, with which
+// a few bytes on the wire would fill bulkMessageSize. Decode refuses the request.
+type noGzip struct{}
 
-// read fills message, which keeps its room until leave is called. After the last, it returns io.EOF.
-func (r *reader) read(ctx context.Context, message proto.Message) (leave func(), err error) {
-	if err := r.wire.ReadMessageHeader(r.header[:]); err != nil {
-		return nil, err
-	}
-	size := int64(binary.BigEndian.Uint32(r.header[1:]))
-	switch {
-	case r.header[0] != 0:
+func (noGzip) Type() string                 { return "gzip" }
+func (noGzip) Do(io.Reader) ([]byte, error) { return nil, nil }
+
+// Decode finishes reading a request that gRPC has received for the call in ctx.
+// Unless it fails, the request counts against the daemon's memory until leave is called.
+func Decode(ctx context.Context, request proto.Message) (leave func(), err error) {
+	c := callOf(ctx)
+	c.stopWaiting()
+	encoded := request.ProtoReflect().GetUnknown()
+	leave = func() {}
+	switch size := int64(len(encoded)); {
+	case c.compressed:
 		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "the request is compressed\n\nNothing was done. Send it without compression.")
-	case size > r.largest:
-		return nil, tooLarge(r.largest)
-	case size <= smallSize:
-		data, err := r.wire.Read(int(size))
-		return func() {}, decode(data, err, message)
+	case size > c.largest:
+		return nil, tooLarge(c.largest)
+	case size > smallSize:
+		if leave, err = c.limits.awaitRoom(ctx, size); err != nil {
+			return nil, err
+		}
 	}
-	if leave, err = r.room.take(ctx, size); err != nil {
-		return nil, err
-	}
-	data, err := r.readInTime(size)
-	if err := decode(data, err, message); err != nil {
+	if proto.Unmarshal(encoded, request) != nil {
 		leave()
-		return nil, err
+		return nil, fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT,
+			"the request cannot be read as a %s\n\nNothing was done. Encode it from the .proto files, with text in UTF-8.", proto.MessageName(request))
 	}
 	return leave, nil
 }
 
-// readInTime keeps a sender that stalls from holding room for good. The read
-// that it leaves behind returns when the call ends.
-func (r *reader) readInTime(size int64) (mem.BufferSlice, error) {
-	var data mem.BufferSlice
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = r.wire.Read(int(size))
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-time.After(patience):
-		return nil, status.Errorf(codes.DeadlineExceeded, "the request did not arrive within %v\n\nNothing was done. Send it again.", patience)
+// awaitRoom takes room for a request that has arrived, and so uses memory while it waits.
+func (c *Calls) awaitRoom(ctx context.Context, size int64) (leave func(), err error) {
+	// Larger ones are bounded by bulkAtOnce.
+	if size <= usualSize {
+		if !c.queue.TryAcquire(size) {
+			return nil, fault.New(pb.ErrorReason_ERROR_REASON_TOO_MANY,
+				"too many calls: %d MiB of large requests are waiting\n\nWait a moment, then try again.", queueSize>>20)
+		}
+		defer c.queue.Release(size)
 	}
+	return c.room.take(ctx, size)
 }
 
-// decode takes the result of a read.
-func decode(data mem.BufferSlice, err error, message proto.Message) error {
-	if errors.Is(err, io.EOF) {
-		// To a handler, io.EOF is a stream that ended well.
-		return io.ErrUnexpectedEOF
+// Pace must come before each RecvMsg on a stream, and Decode after it. It slows
+// a flood down instead of cutting it off, since a run's last message may be the
+// one that matters.
+func Pace(ctx context.Context) error {
+	c := callOf(ctx)
+	if !c.pace.Allow() {
+		if err := c.pace.Wait(ctx); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer whole.Free()
-	data.Free()
-	if proto.Unmarshal(whole.ReadOnlyData(), message) != nil {
-		return fault.New(pb.ErrorReason_ERROR_REASON_BAD_INPUT, "the request cannot be read as a %s\n\nNothing was done. Encode it from the .proto files, with text in UTF-8.", proto.MessageName(message))
+	if c.anonymous {
+		c.startWaiting()
 	}
 	return nil
 }

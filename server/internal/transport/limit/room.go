@@ -16,15 +16,15 @@ const (
 	smallSize = 64 << 10
 	// usualSize bounds every request but those that carry a log or a runbook.
 	usualSize = 1 << 20
-	// bulkSize has space for a 16 MiB log with JSON's escapes.
-	bulkSize = 40 << 20
+	// bulkMessageSize has space for a 16 MiB log over gRPC, and bulkSize for one with JSON's escapes.
+	bulkMessageSize, bulkSize = 17 << 20, 40 << 20
 
-	// patience is how long a request that has room may take to arrive, and how
+	// patience is how long a request may take to arrive, and how
 	// long a piece of an HTTP answer may go unread.
 	patience = 2 * time.Minute
 )
 
-// room bounds the bytes of the requests that are in memory together. Bulk ones
+// room bounds the bytes of the requests that are decoded together. Bulk ones
 // have their own, so that a queue of logs never holds up a run's report.
 type room struct{ usual, bulk *semaphore.Weighted }
 
@@ -43,6 +43,9 @@ func (r room) take(ctx context.Context, size int64) (leave func(), err error) {
 	}
 	return func() { part.Release(size) }, nil
 }
+
+// TooLargeForGRPC is the API's error for a request that gRPC has refused for its size.
+func TooLargeForGRPC() error { return tooLarge(bulkMessageSize) }
 
 func tooLarge(limit int64) error {
 	amount, unit := limit>>20, "MiB"
