@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,10 @@ import (
 	"github.com/tfwho/tfwho/internal/version"
 	"github.com/tfwho/tfwho/server"
 )
+
+// gcPercent is GOGC's default. Go's own, 100, would nearly double the memory of a
+// daemon with many runs, which is mostly waiting streams that make little garbage.
+const gcPercent = 20
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -42,7 +47,7 @@ func rootCommand() *cobra.Command {
 			signal.Notify(reload, syscall.SIGHUP)
 			options.Reload = reload
 			if os.Getenv("GOGC") == "" {
-				go tuneCollector()
+				debug.SetGCPercent(gcPercent)
 			}
 			return server.Run(command.Context(), options)
 		},
