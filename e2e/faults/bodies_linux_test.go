@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -75,19 +76,31 @@ func field(number protowire.Number, value []byte) []byte {
 
 func (s *fixture) grpcBursts() []burst {
 	const diagnose, report = pb.RunbookService_Diagnose_FullMethodName, pb.RunService_ReportRun_FullMethodName
+	const signIn, unlock = pb.SignInService_SignInJob_FullMethodName, pb.LockService_UnlockLock_FullMethodName
+	const health, reflection = "/grpc.health.v1.Health/Check", "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"
 	stranger, huge := s.WithToken("stranger", "wrong"), field(1, bytes.Repeat([]byte("a"), 39*mib))
 	groups := bytes.Repeat(protowire.AppendTag(nil, 99, protowire.StartGroupType), mib/3)
 	// Two bytes each on the wire, and a struct or a complaint each in memory.
 	leftovers, emptyPatterns := field(2, bytes.Repeat(field(11, nil), mib/3)), bytes.Repeat(field(3, nil), mib/3)
 	invalid := codes.InvalidArgument.String()
+	// gRPC refuses huge by its stated size. It lets large in, as it must for a log.
+	exhausted, large := codes.ResourceExhausted.String(), field(1, bytes.Repeat([]byte("a"), 16*mib+1))
+	// A request without a token is cut off, unless it arrives first. A connection that finishes none is closed.
+	cutOff, closed := codes.Canceled.String()+" or "+invalid, codes.Unavailable.String()+" or "+invalid
 	return []burst{
 		{"39 MiB with no token", 100, invoke(stranger, diagnose, huge), codes.Unauthenticated.String()},
-		{"39 MiB to sign in", 100, invoke(stranger, pb.SignInService_SignInJob_FullMethodName, huge), invalid},
-		{"39 MiB to the health check", 100, invoke(stranger, "/grpc.health.v1.Health/Check", huge), invalid},
-		{"39 MiB to reflection", 100, invoke(stranger, "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", huge), invalid},
-		{"39 MiB as a run's report", 100, invoke(s.member, report, huge), invalid},
-		{"39 MiB to unlock", 100, invoke(s.member, pb.LockService_UnlockLock_FullMethodName, huge), invalid},
-		{"39 MiB to diagnose", 12, invoke(s.member, diagnose, huge), invalid},
+		{"39 MiB to sign in", 100, invoke(stranger, signIn, huge), exhausted},
+		{"39 MiB to the health check", 100, invoke(stranger, health, huge), exhausted},
+		{"39 MiB to reflection", 100, invoke(stranger, reflection, huge), exhausted},
+		{"39 MiB as a run's report", 100, invoke(s.member, report, huge), exhausted},
+		{"39 MiB to unlock", 100, invoke(s.member, unlock, huge), exhausted},
+		{"39 MiB to diagnose", 12, invoke(s.member, diagnose, huge), exhausted},
+		{"16 MiB to sign in", 100, invoke(stranger, signIn, large), cutOff},
+		{"16 MiB to the health check", 100, invoke(stranger, health, large), cutOff},
+		{"16 MiB to reflection", 100, invoke(stranger, reflection, large), cutOff},
+		{"16 MiB as a run's report", 100, invoke(s.WithToken("reporter", s.member.Token), report, large), closed},
+		{"16 MiB to unlock", 100, invoke(s.WithToken("unlocker", s.member.Token), unlock, large), closed},
+		{"16 MiB to diagnose", 24, invoke(s.member, diagnose, large), invalid},
 		{"nested groups", 50, invoke(s.member, diagnose, groups), invalid},
 		{"a long list of processes", 25, invoke(s.member, report, leftovers), invalid},
 		{"a long list of bad patterns", 10, invoke(s.Admin, pb.PeopleService_CreateToken_FullMethodName, emptyPatterns), invalid},
@@ -123,7 +136,7 @@ func TestLargeAndNestedBodiesUnderAMemoryCap(t *testing.T) {
 		var complain sync.Once
 		for range b.count {
 			senders.Go(func() {
-				if got := b.send(t.Context()); got != b.want {
+				if got := b.send(t.Context()); !slices.Contains(strings.Split(b.want, " or "), got) {
 					complain.Do(func() { t.Errorf("%s: got %s, want %s", b.name, got, b.want) })
 				}
 			})

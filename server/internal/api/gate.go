@@ -34,9 +34,16 @@ type gate struct {
 
 // tap lets a call in or refuses it, by its headers. It runs in the goroutine that
 // reads the connection, so it must not wait for room or for a turn.
-func (g *gate) tap(ctx context.Context, info *tap.Info) (_ context.Context, err error) {
-	method := info.FullMethodName
-	defer g.recoverCall(method, &err)
+func (g *gate) tap(ctx context.Context, info *tap.Info) (admitted context.Context, err error) {
+	defer g.recoverCall(info.FullMethodName, &err)
+	err = onSpareStack(func() (err error) {
+		admitted, err = g.admit(ctx, info.FullMethodName)
+		return err
+	})
+	return admitted, err
+}
+
+func (g *gate) admit(ctx context.Context, method string) (_ context.Context, err error) {
 	isStream, known := g.isStream[method]
 	if !known {
 		// gRPC answers UNIMPLEMENTED, and reads nothing.
@@ -101,7 +108,7 @@ func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInf
 // Validate checks a request against the limits in its .proto file. A way in
 // that does not pass through gRPC calls it itself.
 func Validate(request proto.Message) error {
-	if report, ok := request.(*pb.ReportRunRequest); ok && report.GetInfo() == nil && report.GetStatus() == nil && report.GetLook() == nil && report.GetMachine() == nil {
+	if report, ok := request.(*pb.ReportRunRequest); ok && isHeartbeat(report) {
 		// A heartbeat has nothing to check, and is most of what the daemon receives.
 		return nil
 	}

@@ -34,7 +34,7 @@ func (panickingLocks) ListLocks(context.Context, *pb.ListLocksRequest) (*pb.List
 }
 
 func (panickingLocks) WatchLocks(*pb.WatchLocksRequest, pb.LockService_WatchLocksServer) error {
-	panic(panicText)
+	return onSpareStack(func() error { panic(panicText) })
 }
 
 // servePanics serves panickingLocks, and a route that panics, on loopback.

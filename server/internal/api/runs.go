@@ -32,9 +32,8 @@ type runService struct {
 	monitor *monitor.Monitor
 }
 
-// ReportRun is the only goroutine that waits for a run. Go shrinks its stack to
-// 8 kB if it waits in less than 3.2 kB of frames, so what needs a large frame
-// is in functions that have returned by then. BenchmarkLiveRuns shows the effect.
+// ReportRun is the only goroutine that waits for a run. All but a heartbeat is
+// handled onSpareStack, which keeps its stack at 8 kB. BenchmarkLiveRuns shows the effect.
 func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	link, err := s.attach(stream)
 	if err != nil {
@@ -47,8 +46,10 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 			// A witness that has said its last word still waits to hear that it is stored.
 			return link.Deliver()
 		}
-		if err == nil {
+		if err == nil && isHeartbeat(message) {
 			err = link.Report(message)
+		} else if err == nil {
+			err = onSpareStack(func() error { return link.Report(message) })
 		}
 		if err != nil {
 			return err
@@ -56,12 +57,20 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	}
 }
 
-func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Link, error) {
+func (s runService) attach(stream pb.RunService_ReportRunServer) (link *monitor.Link, err error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return nil, err
 	}
-	return s.monitor.Attach(auth.From(stream.Context()), first, witnessStream{stream})
+	err = onSpareStack(func() (err error) {
+		link, err = s.monitor.Attach(auth.From(stream.Context()), first, witnessStream{stream})
+		return err
+	})
+	return link, err
+}
+
+func isHeartbeat(report *pb.ReportRunRequest) bool {
+	return report.GetInfo() == nil && report.GetStatus() == nil && report.GetLook() == nil && report.GetMachine() == nil
 }
 
 type witnessStream struct{ pb.RunService_ReportRunServer }
