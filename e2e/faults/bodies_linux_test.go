@@ -86,20 +86,20 @@ func (s *fixture) grpcBursts() []burst {
 	// gRPC refuses huge by its stated size. It lets large in, as it must for a log.
 	exhausted, large := codes.ResourceExhausted.String(), field(1, bytes.Repeat([]byte("a"), 16*mib+1))
 	// A request without a token is cut off, unless it arrives first. A connection that finishes none is closed.
-	cutOff, closed := codes.Canceled.String()+" or "+invalid, codes.Unavailable.String()+" or "+invalid
+	cutOff, closed := codes.Canceled.String()+" or ", codes.Unavailable.String()+" or "
 	return []burst{
 		{"39 MiB with no token", 100, invoke(stranger, diagnose, huge), codes.Unauthenticated.String()},
-		{"39 MiB to sign in", 100, invoke(stranger, signIn, huge), exhausted},
-		{"39 MiB to the health check", 100, invoke(stranger, health, huge), exhausted},
-		{"39 MiB to reflection", 100, invoke(stranger, reflection, huge), exhausted},
+		{"39 MiB to sign in", 100, invoke(stranger, signIn, huge), cutOff + exhausted},
+		{"39 MiB to the health check", 100, invoke(stranger, health, huge), cutOff + exhausted},
+		{"39 MiB to reflection", 100, invoke(stranger, reflection, huge), cutOff + exhausted},
 		{"39 MiB as a run's report", 100, invoke(s.member, report, huge), exhausted},
 		{"39 MiB to unlock", 100, invoke(s.member, unlock, huge), exhausted},
 		{"39 MiB to diagnose", 12, invoke(s.member, diagnose, huge), exhausted},
-		{"16 MiB to sign in", 100, invoke(stranger, signIn, large), cutOff},
-		{"16 MiB to the health check", 100, invoke(stranger, health, large), cutOff},
-		{"16 MiB to reflection", 100, invoke(stranger, reflection, large), cutOff},
-		{"16 MiB as a run's report", 100, invoke(s.WithToken("reporter", s.member.Token), report, large), closed},
-		{"16 MiB to unlock", 100, invoke(s.WithToken("unlocker", s.member.Token), unlock, large), closed},
+		{"16 MiB to sign in", 100, invoke(stranger, signIn, large), cutOff + invalid},
+		{"16 MiB to the health check", 100, invoke(stranger, health, large), cutOff + invalid},
+		{"16 MiB to reflection", 100, invoke(stranger, reflection, large), cutOff + invalid},
+		{"16 MiB as a run's report", 100, invoke(s.WithToken("reporter", s.member.Token), report, large), closed + invalid},
+		{"16 MiB to unlock", 100, invoke(s.WithToken("unlocker", s.member.Token), unlock, large), closed + invalid},
 		{"16 MiB to diagnose", 24, invoke(s.member, diagnose, large), invalid},
 		{"nested groups", 50, invoke(s.member, diagnose, groups), invalid},
 		{"a long list of processes", 25, invoke(s.member, report, leftovers), invalid},

@@ -78,6 +78,7 @@ func (callEvents) HandleRPC(ctx context.Context, event stats.RPCStats) {
 	}
 	switch event := event.(type) {
 	case *stats.InHeader:
+		c.meter.noteHeaders(event.WireLength)
 		c.compressed = event.Compression != "" && event.Compression != encoding.Identity
 	case *stats.Begin:
 		if event.IsClientStream || event.IsServerStream {
@@ -89,7 +90,7 @@ func (callEvents) HandleRPC(ctx context.Context, event stats.RPCStats) {
 		}
 		c.startWaiting()
 	case *stats.InPayload:
-		c.meter.finishRequest()
+		c.meter.noteRequest(event.WireLength)
 	case *stats.End:
 		c.stopWaiting()
 	}

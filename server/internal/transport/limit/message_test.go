@@ -88,9 +88,9 @@ func (l *limited) send(token, method string, request proto.Message, options ...g
 	return l.conn.Invoke(metadata.AppendToOutgoingContext(l.t.Context(), "token", token), method, request, &emptypb.Empty{}, options...)
 }
 
-// stall opens a call, and never sends its request.
-func (l *limited) stall(method string) grpc.ClientStream {
-	stream, err := l.conn.NewStream(metadata.AppendToOutgoingContext(l.t.Context(), "token", "t"), &grpc.StreamDesc{ClientStreams: true}, method)
+// stall opens a call, and does not send its request.
+func (l *limited) stall(token, method string) grpc.ClientStream {
+	stream, err := l.conn.NewStream(metadata.AppendToOutgoingContext(l.t.Context(), "token", token), &grpc.StreamDesc{ClientStreams: true}, method)
 	rig.Must(l.t, err)
 	synctest.Wait()
 	return stream
@@ -137,11 +137,26 @@ func TestARequestIsRefusedBeforeMuchOfItHasArrived(t *testing.T) {
 	})
 }
 
+func TestCallsWithoutATokenCanShareABusyConnection(t *testing.T) {
+	withLimited(t, func(t *testing.T, l *limited) {
+		var waiting []grpc.ClientStream
+		for range 50 {
+			waiting = append(waiting, l.stall("", unlock))
+		}
+		for _, stream := range waiting {
+			rig.Must(t, l.send("t", unlock, text(smallSize/2)))
+			rig.Must(t, stream.SendMsg(text(smallSize/2)))
+			rig.Must(t, stream.CloseSend())
+			rig.Must(t, stream.RecvMsg(&emptypb.Empty{}))
+		}
+	})
+}
+
 func TestStalledLogsDelayOnlyOtherLogsAndNotForGood(t *testing.T) {
 	withLimited(t, func(t *testing.T, l *limited) {
-		start, stalled := time.Now(), l.stall(diagnose)
+		start, stalled := time.Now(), l.stall("t", diagnose)
 		for range bulkAtOnce - 2 {
-			l.stall(diagnose)
+			l.stall("t", diagnose)
 		}
 		want := func(method string, wait time.Duration) {
 			if err := l.send("t", method, text(usualSize/2)); err != nil || time.Since(start) != wait {
@@ -149,7 +164,7 @@ func TestStalledLogsDelayOnlyOtherLogsAndNotForGood(t *testing.T) {
 			}
 		}
 		want(diagnose, 0)
-		l.stall(diagnose)
+		l.stall("t", diagnose)
 		want(unlock, 0)
 		want(diagnose, patience)
 		if err := stalled.RecvMsg(&emptypb.Empty{}); status.Code(err) != codes.Canceled {

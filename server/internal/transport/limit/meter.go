@@ -25,14 +25,16 @@ type meter struct {
 	net.Conn
 
 	mu sync.Mutex
-	// total counts every byte, and unfinished those since the last whole request.
-	total, unfinished int64
-	// alarms holds each alarm that has not rung, the earliest first.
+	// unexplained counts the bytes that are not of any call's headers or whole
+	// request, and unfinished all bytes since the last whole request.
+	unexplained, unfinished int64
+	// alarms has one for each call without a token that waits for a request, the oldest first.
 	alarms list.List
 }
 
 type alarm struct {
-	total int64
+	// start is what was unexplained when the alarm was set.
+	start int64
 	ring  func()
 }
 
@@ -40,31 +42,48 @@ func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Conn.Read(p)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.total += int64(n)
-	for m.alarms.Len() > 0 && m.alarms.Front().Value.(alarm).total < m.total {
-		m.alarms.Remove(m.alarms.Front()).(alarm).ring()
-	}
+	m.unexplained += int64(n)
+	m.ringAlarms()
 	if m.unfinished += int64(n); m.unfinished > unfinishedSize {
 		return 0, errUnfinished
 	}
 	return n, err
 }
 
-// setAlarm calls ring if more than anonymousArrival arrives before stop is called.
+// setAlarm calls ring if, before stop is called, more arrives than the waiting calls
+// may send together. They share one allowance because a proxy interleaves their bytes.
 func (m *meter) setAlarm(ring func()) (stop func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	place := m.alarms.PushBack(alarm{total: m.total + anonymousArrival, ring: ring})
+	place := m.alarms.PushBack(alarm{start: m.unexplained, ring: ring})
 	return func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.alarms.Remove(place)
+		m.ringAlarms()
 	}
 }
 
-func (m *meter) finishRequest() {
+// ringAlarms rings the oldest until the rest are within their allowance. The caller holds m.mu.
+func (m *meter) ringAlarms() {
+	for oldest := m.alarms.Front(); oldest != nil; oldest = m.alarms.Front() {
+		if m.unexplained-oldest.Value.(alarm).start <= anonymousArrival*int64(m.alarms.Len()) {
+			return
+		}
+		m.alarms.Remove(oldest).(alarm).ring()
+	}
+}
+
+func (m *meter) noteHeaders(size int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.unexplained -= int64(size)
+}
+
+func (m *meter) noteRequest(size int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unexplained -= int64(size)
 	m.unfinished = 0
 }
 
