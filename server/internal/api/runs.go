@@ -11,6 +11,7 @@ import (
 	"github.com/tfwho/tfwho/server/internal/api/paging"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/monitor"
+	"github.com/tfwho/tfwho/server/internal/transport/limit"
 )
 
 // Runs returns the run service.
@@ -32,9 +33,8 @@ type runService struct {
 	monitor *monitor.Monitor
 }
 
-// ReportRun is the only goroutine that waits for a run. Go shrinks its stack to
-// 8 kB if it waits in less than 3.2 kB of frames, so what needs a large frame
-// is in functions that have returned by then. BenchmarkLiveRuns shows the effect.
+// ReportRun is the only goroutine that waits for a run. All but a heartbeat is
+// handled onSpareStack, which keeps its stack at 8 kB. BenchmarkLiveRuns shows the effect.
 func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	attached, err := s.attach(stream)
 	if err != nil {
@@ -47,8 +47,10 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 			// A witness that has said its last word still waits to hear that it is stored.
 			return attached.SendUpdates()
 		}
-		if err == nil {
+		if err == nil && isHeartbeat(message) {
 			err = attached.Report(message)
+		} else if err == nil {
+			err = onSpareStack(func() error { return attached.Report(message) })
 		}
 		if err != nil {
 			return err
@@ -56,17 +58,25 @@ func (s runService) ReportRun(stream pb.RunService_ReportRunServer) error {
 	}
 }
 
-func (s runService) attach(stream pb.RunService_ReportRunServer) (*monitor.Stream, error) {
+func (s runService) attach(stream pb.RunService_ReportRunServer) (attached *monitor.Stream, err error) {
 	first, err := stream.Recv()
 	if err != nil {
 		return nil, err
 	}
-	return s.monitor.Attach(auth.From(stream.Context()), first, witnessStream{stream})
+	err = onSpareStack(func() (err error) {
+		attached, err = s.monitor.Attach(auth.From(stream.Context()), first, witnessStream{stream})
+		return err
+	})
+	return attached, err
+}
+
+func isHeartbeat(report *pb.ReportRunRequest) bool {
+	return report.GetInfo() == nil && report.GetStatus() == nil && report.GetLook() == nil && report.GetMachine() == nil
 }
 
 type witnessStream struct{ pb.RunService_ReportRunServer }
 
-func (w witnessStream) HangUp(cause error) { hangUp(w.Context(), cause) }
+func (w witnessStream) HangUp(cause error) { limit.HangUp(w.Context(), cause) }
 
 func (s runService) ListRuns(_ context.Context, request *pb.ListRunsRequest) (*pb.ListRunsResponse, error) {
 	page, err := paging.Of(request)

@@ -44,6 +44,7 @@ func (s *state) hold(ctx context.Context, caller auth.Caller, reason string, dur
 		return nil, err
 	}
 	defer s.endBackendTurn()
+	defer s.exitOnPanic()
 	if err := s.checkHoldable(ctx); err != nil {
 		return nil, err
 	}

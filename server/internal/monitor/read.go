@@ -42,6 +42,7 @@ func (s *state) refresh(ctx context.Context, firstRead bool) (failures, error) {
 		return nil, err
 	}
 	defer s.endBackendTurn()
+	defer s.exitOnPanic()
 	return s.read(ctx, firstRead)
 }
 

@@ -56,6 +56,7 @@ func (s *state) carryOut(ctx context.Context, caller auth.Caller, name string, c
 		return release.Nothing, err
 	}
 	defer s.endBackendTurn()
+	defer s.exitOnPanic()
 
 	// 1. Read the lock again. A caller who has hung up gets no further.
 	failed, err := s.read(ctx, false)

@@ -53,6 +53,7 @@ func (s *state) switchPollers() {
 		return // The monitor is closed.
 	}
 	defer s.endBackendTurn()
+	defer s.exitOnPanic()
 	s.update(func(t *lockstate.Tracker) {
 		if covering := s.monitor.covering(s.address); !slices.Equal(covering, s.pollers) {
 			s.pollers = covering

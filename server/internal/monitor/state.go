@@ -75,6 +75,7 @@ func sourcesOf(pollers poll.Pollers) lockstate.Sources {
 func (s *state) update(tell func(*lockstate.Tracker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.exitOnPanic()
 	tell(s.tracker)
 	err := s.save(s.tracker, s.monitor.store.Batch)
 	recovered := s.saveFailing && err == nil
@@ -94,6 +95,7 @@ func (s *state) update(tell func(*lockstate.Tracker)) {
 func (s *state) commit(change func(*lockstate.Tracker) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.exitOnPanic()
 	draft := s.tracker.Clone()
 	refusal := change(draft)
 	if err := s.save(draft, s.monitor.store.Update); err != nil {
