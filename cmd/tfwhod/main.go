@@ -17,7 +17,7 @@ import (
 
 // gcPercent is GOGC's default. Go's own, 100, would nearly double the memory of a
 // daemon with many runs, which is mostly waiting streams that make little garbage.
-const gcPercent = 20
+const gcPercent = 15
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
