@@ -13,6 +13,7 @@ import (
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
+	"github.com/tfwho/tfwho/server/internal/monitor"
 	"github.com/tfwho/tfwho/store"
 )
 
@@ -30,6 +31,9 @@ func Restore(options Options, backup string) (kept string, err error) {
 	tokenFile := filepath.Join(dir, home.AdminTokenFile)
 	outcome, tokenWorks := "", true
 	kept, err = store.Restore(dir, backup, func(restored, later *store.Tx) (err error) {
+		if err := monitor.VoidRequests(restored); err != nil {
+			return err
+		}
 		switch {
 		case options.TrustBackup:
 			// A file that cannot be read is replaced, as one with another token is.
@@ -78,6 +82,9 @@ func howToGiveBack(taken []auth.Person, tokenFile string) string {
 		}
 		if person.Slack != "" {
 			command += " --slack " + inert.Arg(person.Slack)
+		}
+		for _, pattern := range person.Who {
+			command += " --who " + inert.Arg(pattern)
 		}
 		if person.Email != "" {
 			command += " --email " + inert.Arg(person.Email)

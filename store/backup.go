@@ -41,8 +41,8 @@ func (s *Store) Backup(out io.Writer) error {
 // returns where it kept the store that was there, if one was.
 //
 // Amend may change the copy of the backup before it takes the store's place. Its
-// later reads the store that is replaced, and is nil unless that store is whole,
-// shares the backup's history and is no older.
+// later reads the store that is replaced, and is nil unless that store is whole
+// and has the backup's last event.
 func Restore(dir, backup string, amend func(restored, later *Tx) error) (kept string, err error) {
 	if err := verify(backup); err != nil {
 		return "", fmt.Errorf("cannot restore %s: %w", backup, err)
@@ -97,14 +97,11 @@ func amendCopy(scratch, replaced string, readable bool, amend func(restored, lat
 	})
 }
 
-// continues reports whether tx is the same daemon's store as backup, and no
-// older. A store that a daemon made on a new machine is newer, but shares no event.
+// continues reports whether tx has all that backup has. A store that was started
+// from an older disk image shares the backup's early events, but not its last.
 func (tx *Tx) continues(backup *Tx) bool {
-	latest := func(of *Tx) time.Time { return first(of.EventsBefore(math.MaxUint64)).GetTime().AsTime() }
-	// Either may have dropped its oldest events.
-	shared := max(first(tx.EventsAfter(0)).GetSequence(), first(backup.EventsAfter(0)).GetSequence(), 1)
-	ours, theirs := first(tx.EventsAfter(shared-1)), first(backup.EventsAfter(shared-1))
-	return ours != nil && proto.Equal(ours, theirs) && !latest(tx).Before(latest(backup))
+	last := first(backup.EventsBefore(math.MaxUint64))
+	return last != nil && proto.Equal(last, first(tx.EventsAfter(last.GetSequence()-1)))
 }
 
 // first returns nil if there is no event, or it cannot be read.

@@ -125,11 +125,12 @@ func looksRandom(word string) bool {
 // Who masks a lock's Who. A host's name is kept, and an account is masked as Name
 // masks it alone, since a look must still find that machine and that account.
 func Who(who string) string {
-	account, host, found := strings.Cut(who, "@")
-	if !found || strings.ContainsAny(who, ":=") || strings.ContainsAny(host, "@/ ") {
+	// An account's name can be an e-mail address, and a host's has no @.
+	at := strings.LastIndexByte(who, '@')
+	if at < 0 || strings.ContainsAny(who, ":=") || strings.ContainsAny(who[at:], "/ ") {
 		return Name(who)
 	}
-	return Name(account) + "@" + host
+	return Name(who[:at]) + who[at:]
 }
 
 // Address masks the for_each keys in a resource's address.

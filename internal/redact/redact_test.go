@@ -74,11 +74,12 @@ func TestPathsOfHTTPBackends(t *testing.T) {
 		"https://s.test/t/Zk3x9Qp2/prod":                        "https://s.test/t/TAG/prod",
 		"https://s.test/6ba7b810-9dad-11d1-80b4-00c04fd430c8":   "https://s.test/TAG",
 		"https://s.test/token/swordfish/prod/lock":              "https://s.test/token/TAG/prod/lock",
+		"https://s.test/auth/token/swordfish":                   "https://s.test/auth/TAG/TAG",
 		"https://s.test/secret-swordfish/prod":                  "https://s.test/TAG/prod",
 		"https://s.test/glpat-abcdefghijkl/prod":                "https://s.test/TAG/prod",
 		"http://s.test:8080/v1/Acme/k8s/eu-west-1/app2.tfstate": "",
-		"https://s.test/": "",
-		"s3://bucket/9f86d081884c7d659a2feaa0c55ad015": "",
+		"https://s.test/":                                       "",
+		"s3://bucket/9f86d081884c7d659a2feaa0c55ad015":          "",
 
 		"https://gitlab.test/api/v4/projects/7/terraform/state/review-9f86d081884c": "",
 	})

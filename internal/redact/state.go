@@ -42,7 +42,7 @@ func State(address string) string {
 		if secret && !strings.HasPrefix(segment, "masked-") {
 			segments[i] = tag(segment)
 		}
-		announced = labelsNext && !secret
+		announced = labelsNext
 	}
 	return scheme + "://" + strings.Join(segments, "/") + kept
 }

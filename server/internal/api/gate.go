@@ -102,6 +102,10 @@ func (g *gate) unary(ctx context.Context, request any, info *grpc.UnaryServerInf
 	if err := Validate(request.(proto.Message)); err != nil {
 		return nil, err
 	}
+	// A request can come long after its headers, and the caller's rights can end in between.
+	if ctx, err = g.authorize(ctx, info.FullMethod); err != nil {
+		return nil, err
+	}
 	return handle(ctx, request)
 }
 

@@ -19,7 +19,25 @@ import (
 func (g *gate) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	defer g.recoverCall(info.FullMethod, &err)
 	defer g.followToken(stream.Context())(&err)
+	if !info.IsClientStream {
+		return handle(service, oneRequestStream{checkedStream{stream}, g, info.FullMethod})
+	}
 	return handle(service, checkedStream{stream})
+}
+
+// oneRequestStream checks the caller again when its request has come, as unary does.
+type oneRequestStream struct {
+	checkedStream
+	gate   *gate
+	method string
+}
+
+func (s oneRequestStream) RecvMsg(message any) error {
+	if err := s.checkedStream.RecvMsg(message); err != nil {
+		return err
+	}
+	_, err := s.gate.authorize(s.Context(), s.method)
+	return err
 }
 
 // followToken hangs up on the stream in ctx when its token ends. The function that it

@@ -29,30 +29,39 @@ func TrustAccess(restored *store.Tx, adminToken string) (known bool, _ error) {
 
 // SuspendAccess takes away all that lets anyone in to a restored backup, for when
 // nothing says what was revoked since. It returns what an admin may give back:
-// the role of each stored person, and the Slack account and address of each
+// the role of each stored person, and the accounts and Who patterns of each
 // whose role is not the store's to take.
 func SuspendAccess(restored *store.Tx) (taken []Person, _ error) {
 	people, err := peopleTable.All(restored)
 	now := time.Now()
 	for _, name := range slices.Sorted(maps.Keys(people)) {
 		person := people[name]
-		switch {
-		case person.Role == pb.Role_ROLE_UNSPECIFIED:
-			if person.Slack != "" || person.Email != "" {
-				taken = append(taken, Person{Name: name, Slack: person.Slack, Email: person.Email})
-			}
-			person.Slack, person.Email = "", ""
-		case person.RoleEnds.IsZero() || person.Restored:
+		if person.Role != pb.Role_ROLE_UNSPECIFIED && (person.RoleEnds.IsZero() || person.Restored) {
 			taken = append(taken, Person{Name: name, Role: person.Role})
 			person.RoleEnds, person.Restored = now, true
-		case !person.roleEnded(now):
-			// A group's role comes back with the next sign-in.
-			person.RoleEnds = now
+		} else if lost := person.suspendAccounts(now); lost.Slack != "" || lost.Email != "" || len(lost.Who) > 0 {
+			lost.Name = name
+			taken = append(taken, lost)
 		}
 		err = cmp.Or(err, peopleTable.Put(restored, name, person))
 	}
 	return taken, cmp.Or(err, empty(tokenTable, restored), empty(linkTable, restored), empty(claimTable, restored),
 		restored.Append(restoreEvent("Every token and every stored role was ended.")))
+}
+
+// suspendAccounts is for a person whose role comes from the configuration, or comes
+// back with their next sign-in. It returns what it took from them.
+func (p *Person) suspendAccounts(now time.Time) (lost Person) {
+	lost.Slack, p.Slack = p.Slack, ""
+	if !slices.Equal(p.Who, []string{p.Name + "@*"}) {
+		lost.Who, p.Who = p.Who, nil
+	}
+	if p.Role == pb.Role_ROLE_UNSPECIFIED {
+		lost.Email, p.Email = p.Email, ""
+	} else if !p.roleEnded(now) {
+		p.RoleEnds = now
+	}
+	return lost
 }
 
 func restoreEvent(detail string) *pb.Event {

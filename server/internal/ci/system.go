@@ -21,7 +21,8 @@ import (
 )
 
 // How long a discarded machine is given to stop working once its job has ended.
-// Neither vendor promises a time; docs/guides/ci.md has the grounds for these.
+// Neither vendor promises a time. These follow JobExtension.cs and JobDispatcher.cs in
+// actions/runner, and Gitlab::Ci::Trace and StuckBuilds::DropRunningService in GitLab.
 const (
 	// The runner itself reported the end.
 	lingerReported = 20 * time.Second

@@ -96,7 +96,11 @@ func (t *Tracker) ReleaseFailed(name, why string, now time.Time) {
 
 func (t *Tracker) releaseFailed(l *lock, why string, now time.Time) {
 	t.logLock(l, pb.EventKind_EVENT_KIND_RELEASE_FAILED, l.releasing.By, l.releasing.Reason, why, now)
-	l.releasing = nil
+	// Settle leaves a request alone while it is being acted on.
+	fell := plain.RunEnded(l.releasing.Verdict) && !plain.RunEnded(l.verdict)
+	if l.releasing = nil; fell {
+		t.voidRequest(l, evidenceFell, now)
+	}
 }
 
 // ReleaseUnsure records an error that leaves open whether the lock was removed.

@@ -9,6 +9,7 @@ import (
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
+	"github.com/tfwho/tfwho/server/internal/policy/verdict"
 )
 
 // RequestLife is how long a request stays open.
@@ -88,6 +89,39 @@ func (t *Tracker) voidRequest(l *lock, why string, now time.Time) {
 	t.closeRequests(l, anyRequest, pb.RequestOutcome_REQUEST_OUTCOME_VOIDED, Actor{}, why, now)
 }
 
+// voidOnSignOfLife closes the requests that were made before the holder showed life.
+// An override is made in the knowledge of that, and stays.
+func (t *Tracker) voidOnSignOfLife(l *lock, finding verdict.Finding, now time.Time) {
+	void := func(why string, closes func(*pb.UnlockRequest) bool) {
+		ordinary := func(r *pb.UnlockRequest) bool { return !r.GetOverride() && closes(r) }
+		t.closeRequests(l, ordinary, pb.RequestOutcome_REQUEST_OUTCOME_VOIDED, Actor{}, why, now)
+	}
+	void("A run that may own the lock was heard from.", func(r *pb.UnlockRequest) bool { return t.heardSince(l, r.GetCreateTime().AsTime(), now) })
+	if finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil {
+		void("An engine that may own the lock was found running.", anyRequest)
+	}
+}
+
+// VoidRequests closes the requests in a record that is not loaded, and reports whether it had any.
+func (r *Record) VoidRequests(why string, now time.Time) (had bool) {
+	for i := range r.Locks {
+		l := &r.Locks[i]
+		for _, request := range plain.Requests(&pb.Lock{Request: l.Request.message, LaterRequests: unwireEach(l.LaterRequests)}) {
+			closed := &pb.ClosedRequest{Request: request, Outcome: pb.RequestOutcome_REQUEST_OUTCOME_VOIDED, Reason: why, CloseTime: timestamppb.New(now)}
+			l.ClosedRequests, had = wireEach(withClosed(unwireEach(l.ClosedRequests), closed)), true
+		}
+		l.Request, l.LaterRequests = wire[*pb.UnlockRequest]{}, nil
+	}
+	return had
+}
+
+// withClosed returns history with closed in place of that person's earlier request.
+func withClosed(history []*pb.ClosedRequest, closed *pb.ClosedRequest) []*pb.ClosedRequest {
+	asker := closed.GetRequest().GetPerson()
+	history = append(slices.DeleteFunc(slices.Clone(history), func(c *pb.ClosedRequest) bool { return c.GetRequest().GetPerson() == asker }), closed)
+	return history[max(0, len(history)-maxClosedRequests):]
+}
+
 // lapseRequests closes the requests whose time is up, unless one is being acted on.
 func (t *Tracker) lapseRequests(l *lock, now time.Time) {
 	if l.request != nil && l.releasing == nil {
@@ -115,9 +149,7 @@ func (t *Tracker) closeRequests(l *lock, closes func(*pb.UnlockRequest) bool, ou
 		// An event's requester is the person of the open request.
 		l.request = request
 		t.logLock(l, closingEvents[outcome], by, reason, detail, now)
-		history := slices.DeleteFunc(slices.Clone(l.closedRequests), func(c *pb.ClosedRequest) bool { return c.GetRequest().GetPerson() == request.GetPerson() })
-		history = append(history, &pb.ClosedRequest{Request: request, Outcome: outcome, Person: by.Person, Reason: why, CloseTime: timestamppb.New(now)})
-		l.closedRequests = history[max(0, len(history)-maxClosedRequests):]
+		l.closedRequests = withClosed(l.closedRequests, &pb.ClosedRequest{Request: request, Outcome: outcome, Person: by.Person, Reason: why, CloseTime: timestamppb.New(now)})
 	}
 	if l.request, l.laterRequests = nil, nil; len(kept) > 0 {
 		l.request, l.laterRequests = kept[0], kept[1:]

@@ -13,6 +13,8 @@ import (
 // no lock.
 const keepSilentRun = 7 * 24 * time.Hour
 
+const evidenceFell = "The evidence that its run has ended no longer stands."
+
 // Settle updates verdicts, requests and the queue, and forgets what is no longer needed.
 // The tracker calls it after each input. Call it each second too, since silence sends no
 // message.
@@ -28,18 +30,16 @@ func (t *Tracker) Settle(now time.Time) {
 			t.logLock(l, pb.EventKind_EVENT_KIND_VERDICT_CHANGED, Actor{}, "", "It was "+plain.Name(was)+".", now)
 			if plain.RunEnded(was) && !plain.RunEnded(l.verdict) && l.releasing == nil {
 				// An approver would be answering on evidence that no longer stands.
-				t.voidRequest(l, "The evidence that its run has ended no longer stands.", now)
+				t.voidRequest(l, evidenceFell, now)
 			}
 		}
 		t.lapseRequests(l, now)
-		switch request := l.request; {
-		case request == nil || l.releasing != nil:
+		switch {
+		case l.request == nil || l.releasing != nil:
 		case t.unreleasable(l) != "":
 			t.voidRequest(l, "tfwho cannot release the lock.", now)
-		case !request.GetOverride() && t.heardSince(l, request.GetCreateTime().AsTime(), now):
-			t.voidRequest(l, "A run that may own the lock was heard from.", now)
-		case !request.GetOverride() && finding.Verdict == pb.Verdict_VERDICT_ALIVE && finding.Run == nil:
-			t.voidRequest(l, "An engine that may own the lock was found running.", now)
+		default:
+			t.voidOnSignOfLife(l, finding, now)
 		}
 	}
 	t.noteSilentApplies(now)

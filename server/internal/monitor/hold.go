@@ -48,6 +48,10 @@ func (s *state) hold(ctx context.Context, caller auth.Caller, reason string, dur
 	if err := s.checkHoldable(ctx); err != nil {
 		return nil, err
 	}
+	// The caller may have lost their rights while they waited for the turn.
+	if _, err := s.monitor.people.Recheck(caller, auth.ActOnLocks); err != nil {
+		return nil, err
+	}
 	var info backend.Info
 	if err := s.commit(func(draft *lockstate.Tracker) error {
 		info = draft.BeginHold(actorOf(caller), reason, duration, time.Now())

@@ -30,8 +30,9 @@ func (c Case) Approve(person auth.Person, requestID string) error {
 		return err
 	}
 	request, closed := c.Lock.GetRequest(), c.Lock.GetClosedRequests()
-	// Whoever made this request, or closed the last one, knows which is open.
-	if requestID != "" || len(closed) == 0 || request.GetPerson() == person.Name || closed[len(closed)-1].GetPerson() == person.Name {
+	// Whoever made this request, or closed every earlier one, knows which is open.
+	closedByAnother := slices.ContainsFunc(closed, func(c *pb.ClosedRequest) bool { return c.GetPerson() != person.Name })
+	if requestID != "" || request.GetPerson() == person.Name || !closedByAnother {
 		return nil
 	}
 	return fault.New(pb.ErrorReason_ERROR_REASON_NO_REQUEST,
