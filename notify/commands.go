@@ -14,6 +14,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/tfwho/tfwho/internal/plain"
+	"github.com/tfwho/tfwho/internal/redact"
 	"github.com/tfwho/tfwho/notify/internal/blocks"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -77,14 +78,16 @@ func reasonIn(text string) string {
 // locks releases nothing by itself: the caller first sees the verdict, and the
 // button then names that very lock.
 func (r *Receiver) locks(ctx context.Context, from Account, ref, reason string) (blocks.Message, error) {
+	// The reason goes back to Slack in the button.
+	reason = redact.Reason(reason)
 	if length := utf8.RuneCountInString(reason); length > maxReason {
 		return blocks.Message{}, fmt.Errorf("Nothing was done: the reason has %d characters.\n\nShorten it to %d.", length, maxReason)
 	}
-	cards, sources, err := r.handlers.Locks(ctx, from, ref)
+	cards, list, err := r.handlers.Locks(ctx, from, ref)
 	if err != nil {
 		return blocks.Message{}, err
 	}
-	stale := slices.DeleteFunc(slices.Clone(sources), func(source *pb.Source) bool { return !source.GetStale() })
+	sources, stale := list.GetSources(), plain.StaleSources(list)
 	headline := plain.Count(len(cards), "lock") + " held"
 	switch {
 	case len(cards) == 0 && ref != "":
@@ -104,6 +107,13 @@ func (r *Receiver) locks(ctx context.Context, from Account, ref, reason string) 
 			lines = append(lines, source.GetName()+": "+source.GetError())
 		}
 		message.Add(blocks.Lines(append([]string{"These cannot be read now, and may have other locks:"}, bullets(lines, len(lines), maxName)...)...))
+	}
+	notes := plain.Unwatched(list)
+	if ref == "" {
+		notes = append(notes, plain.EmptySources(list)...)
+	}
+	if len(notes) > 0 {
+		message.Add(blocks.Lines(notes...))
 	}
 	if len(cards) != 1 {
 		addRows(&message, cards, TopicTeam, r.slack.web)

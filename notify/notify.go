@@ -81,8 +81,8 @@ type Handlers struct {
 	// Admit returns an error unless from may ask for releases at all.
 	Admit func(ctx context.Context, from Account) error
 	// Locks returns the held locks that ref stands for, or all for an
-	// empty ref, with what from may do, and every source.
-	Locks func(ctx context.Context, from Account, ref string) ([]Card, []*pb.Source, error)
+	// empty ref, with what from may do, and the list that they came in.
+	Locks func(ctx context.Context, from Account, ref string) ([]Card, *pb.ListLocksResponse, error)
 	// Act carries out a click and returns the lock as it then is.
 	Act func(ctx context.Context, from Account, click Click) (*pb.Lock, error)
 	// Claim records that from says the Who of the named lock is theirs.

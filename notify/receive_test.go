@@ -33,8 +33,11 @@ func (s slowServer) Act(_ context.Context, _ notify.Account, click notify.Click)
 	return nil, <-s.refusals
 }
 
-func (s slowServer) Locks(context.Context, notify.Account, string) ([]notify.Card, []*pb.Source, error) {
-	return []notify.Card{{Lock: deadLock(), Actions: allActions}}, nil, nil
+func (s slowServer) Locks(context.Context, notify.Account, string) ([]notify.Card, *pb.ListLocksResponse, error) {
+	return []notify.Card{{Lock: deadLock(), Actions: allActions}}, &pb.ListLocksResponse{
+		Sources:        []*pb.Source{{Name: "s3://state/prdo", NoStateFound: true}},
+		UnwatchedLocks: []*pb.UnwatchedLock{{State: "s3://state/db", Kinds: []pb.LockKind{pb.LockKind_LOCK_KIND_DYNAMODB}}},
+	}, nil
 }
 
 type app struct {
@@ -105,6 +108,14 @@ func TestNothingIsDoneForAnAccountThatSlackCannotVouchFor(t *testing.T) {
 	a.WaitReply(ana.ID, "Nothing was done")
 	if len(a.clicks) > 0 {
 		t.Error("the click reached the server")
+	}
+}
+
+func TestAListSaysWhatItMayLack(t *testing.T) {
+	a := startApp(t, slacktest.HTTP)
+	for _, note := range []string{"Not watched: runs on s3://state/db", "No state has been found in s3://state/prdo"} {
+		a.Command(ana.ID, "locks")
+		a.WaitReply(ana.ID, note)
 	}
 }
 
@@ -193,7 +204,7 @@ func TestOnEnterpriseGridOnlyTheWorkspacesOwnMembersCount(t *testing.T) {
 	workspace := slacktest.Start(t, slacktest.HTTP)
 	bot := notify.NewSlack(notify.SlackSettings{APIURL: workspace.APIURL(), BotToken: slacktest.BotToken, SigningSecret: slacktest.SigningSecret, Log: quiet})
 	server := httptest.NewServer(bot.Receiver(notify.Handlers{
-		Locks: func(_ context.Context, from notify.Account, _ string) ([]notify.Card, []*pb.Source, error) {
+		Locks: func(_ context.Context, from notify.Account, _ string) ([]notify.Card, *pb.ListLocksResponse, error) {
 			return nil, nil, fmt.Errorf("member: %t", from.Member)
 		},
 	}))

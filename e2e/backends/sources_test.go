@@ -149,6 +149,9 @@ func TestSourcesCheck(t *testing.T) {
 	result := tfwhod(t, watch("s3://tfstate", "endpoint: "+noDelete.URL)+watch("s3://tfstate/idle", "endpoint: "+server.URL)+
 		watch("s3://absent", "endpoint: "+server.URL)+watch("s3://tfstate/far", "endpoint: "+noRole.URL, "role_arn: arn:aws:iam::123456789012:role/locks"),
 		"sources", "check").Want(1, "MISSING s3:DeleteObject (to release)", "untried s3:GetObject", "NoSuchBucket", "sts:AssumeRole", "3 of 4 sources failed")
+	if strings.Count(result.Stdout, "No state has been found") != 1 || !strings.Contains(result.Stdout, "No state has been found in s3://tfstate/idle") {
+		t.Errorf("only the idle prefix is known to have no state:\n%s", result.Stdout)
+	}
 	if strings.Contains(result.Stdout, "MISSING s3:ListBucket") {
 		t.Errorf("a role that cannot be assumed was taken for a permission on the bucket:\n%s", result.Stdout)
 	}

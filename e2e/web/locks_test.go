@@ -18,6 +18,8 @@ func TestADeathShowsLiveAndIsReleasedByKeyboard(t *testing.T) {
 	ana := s.Person("ana", "member")
 	b := signedIn(t, s.URL, ana)
 	b.await("main", "No locks")
+	b.await("main", "No state has been found")
+	b.lacks("main", "Every watched state is free")
 
 	s.lock("a-first-by-name", "raj@x1", time.Hour)
 	lock := s.lock("prod/db", "ana@mbp", time.Minute)

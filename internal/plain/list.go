@@ -101,6 +101,24 @@ func Unwatched(list *pb.ListLocksResponse) (sentences []string) {
 	return sentences
 }
 
+// NoStateIn says that a source has no state, which its lack of locks does not show.
+func NoStateIn(source string) string {
+	return fmt.Sprintf("No state has been found in %s. Unless it is new, check its URL.", source)
+}
+
+// EmptySources returns a sentence on each of the first few sources in which no state has been found.
+func EmptySources(list *pb.ListLocksResponse) (sentences []string) {
+	const few = 5
+	all := slices.DeleteFunc(slices.Clone(list.GetSources()), func(source *pb.Source) bool { return !source.GetNoStateFound() })
+	for _, source := range all[:min(few, len(all))] {
+		sentences = append(sentences, NoStateIn(source.GetName()))
+	}
+	if len(all) > few {
+		sentences = append(sentences, fmt.Sprintf("No state has been found in %s.", Count(len(all)-few, "more source")))
+	}
+	return sentences
+}
+
 // ListAge says how old a list is, by the daemon's clock. It is empty if nothing has been read.
 func ListAge(list *pb.ListLocksResponse) string {
 	if list.GetReadTime() == nil {

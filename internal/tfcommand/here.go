@@ -20,6 +20,7 @@ func RootHere(dir string, environ []string) (*pb.Root, error) {
 		return nil, err
 	}
 	root := &pb.Root{State: state.Address, LockKinds: state.Locks, Stores: plan.stores(chosen, state)}
+	root.WorkspaceFromVariable = plan.workspace() != defaultWorkspace && plan.workspace() != plan.selectedWorkspace()
 	for _, workspace := range []string{defaultWorkspace, "*"} {
 		if other, err := plan.locate(chosen, workspace); err == nil {
 			root.Workspaces = append(root.Workspaces, other.Address)

@@ -27,6 +27,8 @@ type State struct {
 	Address string
 	// Locks are the locks that the command takes on it.
 	Locks []pb.LockKind
+	// Lockless says that its backend has locking off, whatever the command's flags.
+	Lockless bool
 	// Stores say where its backend keeps each kind of lock, even under
 	// -lock=false. A kind is left out if that is not certain.
 	Stores []*pb.Store
@@ -80,6 +82,7 @@ func (c Command) State() (State, error) {
 	}
 	state.Guessed = state.Guessed || guessed
 	state.Stores = c.stores(chosen, state)
+	state.Lockless = len(state.Locks) == 0
 	if c.LockingOff() {
 		state.Locks = nil
 	}
@@ -150,6 +153,10 @@ func (c Command) workspace() string {
 	if name := c.getenv("TF_WORKSPACE"); name != "" {
 		return name
 	}
+	return c.selectedWorkspace()
+}
+
+func (c Command) selectedWorkspace() string {
 	// The engine, too, takes a file that it cannot read for the default.
 	selected, _ := readSettings(filepath.Join(c.dataDir(), "environment"))
 	return cmp.Or(strings.TrimSpace(string(selected)), defaultWorkspace)

@@ -48,6 +48,12 @@ Exit status: 0 held, 4 refused, 1 error.`,
 			}
 			fmt.Fprintf(s.out, "Holding %s until %s. To end that sooner:\n\n  tfwho unlock %s --reason \"done\"\n",
 				inert.Line(lock.GetState()), lock.GetHold().GetExpireTime().AsTime().Local().Format("2006-01-02 15:04 MST"), plain.LockRef(lock))
+			if warning := lock.GetHold().GetWarning(); warning != "" {
+				fmt.Fprintln(s.out)
+				for line := range strings.SplitSeq(warning, "\n") {
+					fmt.Fprintln(s.out, inert.Line(line))
+				}
+			}
 			if strings.HasPrefix(lock.GetSource(), "s3://") && name.root.GetState() != lock.GetState() && !s.watchesATable(command.Context()) {
 				fmt.Fprintln(s.out, "\nThe hold is a lock file. No DynamoDB table is watched, so it does not block runs that lock only there.")
 			}

@@ -183,6 +183,9 @@ func noLock(ref string, list *pb.ListLocksResponse) error {
 	case len(stale) > 0:
 		next = inert.Line(stale[0].GetName()+" cannot be read: "+stale[0].GetError()) + "\nTry again when it can."
 	}
+	for _, sentence := range plain.EmptySources(list) {
+		text += "\n" + inert.Line(sentence)
+	}
 	for _, mention := range plain.Mentions(list) {
 		text += "\n" + mention.Heading + choices(mention.Locks)
 	}

@@ -47,6 +47,9 @@ func (s Screen) Locks(ref string, list *pb.ListLocksResponse) {
 	if ref == "" || len(locks) > 0 {
 		footer = plain.Unwatched(list)
 	}
+	if ref == "" || len(locks) == 0 {
+		footer = append(footer, plain.EmptySources(list)...)
+	}
 	for _, source := range stale {
 		read := "has never been read"
 		if source.GetReadTime() != nil {

@@ -57,6 +57,8 @@ func newBrief(p program, dir string, command tfcommand.Command, wait bool) witne
 		Stores:     state.Stores,
 		Directory:  inert.Clip(command.Dir, maxDirectorySize),
 		CiJob:      job,
+
+		RootTakesNoLock: state.Lockless && !state.Guessed,
 	}
 	if p.name() == tofu {
 		brief.Info.Engine = pb.Engine_ENGINE_TOFU

@@ -107,8 +107,8 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 	switch {
 	// Until the backend has been read for this run, the lock may be one that has gone.
 	case lock == nil, outlook.GetReadSequence() == 0:
-	case n.command.LockingOff():
-		n.once("unlocked", "-lock=false, but "+holder(lock),
+	case n.whyNoLock() != "":
+		n.once("unlocked", n.whyNoLock()+", but "+holder(lock),
 			"If both runs write the state, one's changes are lost without an error.")
 	case outlook.GetOwnLock() && progress.AtPrompt():
 		for _, waiter := range lock.GetWaiters() {
@@ -116,6 +116,18 @@ func (n *notices) update(news witness.News, progress *phase.Tracker) {
 		}
 	case !outlook.GetOwnLock() && progress.Blocked() && weighed(outlook):
 		n.once(fmt.Sprint("behind ", lock.GetName(), plain.RunEnded(lock.GetVerdict()), lock.GetNextStep()), aboutLock("waiting: ", lock, "")...)
+	}
+}
+
+// whyNoLock says why the run takes no lock, or nothing if it takes one.
+func (n *notices) whyNoLock() string {
+	switch {
+	case n.command.LockingOff():
+		return "-lock=false"
+	case n.brief.Info != nil && len(n.brief.Info.GetLockKinds()) == 0:
+		return "this run's backend has locking off"
+	default:
+		return ""
 	}
 }
 
@@ -154,7 +166,7 @@ func (n *notices) conclude(exit phase.Exit) {
 		n.await(func(news witness.News) bool { return news.EndStored && news.EndRead && weighed(news.Outlook) })
 	case progress.MayHaveLeftLock(exit) || incomplete:
 		n.await(func(news witness.News) bool { return news.EndStored })
-	case n.command.LockingOff():
+	case n.whyNoLock() != "":
 		n.await(func(news witness.News) bool { return news.Outlook.GetReadSequence() > 0 })
 	}
 	if n.brief.Info != nil {

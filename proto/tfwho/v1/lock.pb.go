@@ -645,7 +645,10 @@ type Hold struct {
 	// Their reason.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// When the daemon releases it.
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	// Why it may not be on the state that was meant, in lines of text. Only
+	// HoldState's answer has this.
+	Warning       string `protobuf:"bytes,4,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +702,13 @@ func (x *Hold) GetExpireTime() *timestamppb.Timestamp {
 		return x.ExpireTime
 	}
 	return nil
+}
+
+func (x *Hold) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
 }
 
 // A request that a second person agree to release a lock.
@@ -1134,7 +1144,10 @@ type Source struct {
 	// When the latest whole read of it began.
 	ReadTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=read_time,json=readTime,proto3" json:"read_time,omitempty"`
 	// tfwho releases nothing there.
-	ReadOnly      bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	ReadOnly bool `protobuf:"varint,5,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// It can be read, but no state or lock has been found in it. It is new, or its
+	// URL is mistyped.
+	NoStateFound  bool `protobuf:"varint,6,opt,name=no_state_found,json=noStateFound,proto3" json:"no_state_found,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1204,6 +1217,13 @@ func (x *Source) GetReadOnly() bool {
 	return false
 }
 
+func (x *Source) GetNoStateFound() bool {
+	if x != nil {
+		return x.NoStateFound
+	}
+	return false
+}
+
 var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
@@ -1245,12 +1265,13 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x0eneeds_recovery\x18\x1f \x01(\bR\rneedsRecovery\x12>\n" +
 	"\x0elater_requests\x18  \x03(\v2\x17.tfwho.v1.UnlockRequestR\rlaterRequests\x12@\n" +
 	"\x0fclosed_requests\x18! \x03(\v2\x17.tfwho.v1.ClosedRequestR\x0eclosedRequests\x12\x1b\n" +
-	"\tnext_step\x18\" \x01(\tR\bnextStep\"s\n" +
+	"\tnext_step\x18\" \x01(\tR\bnextStep\"\x8d\x01\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
 	"\vexpire_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"expireTime\"\xe5\x01\n" +
+	"expireTime\x12\x18\n" +
+	"\awarning\x18\x04 \x01(\tR\awarning\"\xe5\x01\n" +
 	"\rUnlockRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06person\x18\x02 \x01(\tR\x06person\x12\x16\n" +
@@ -1288,13 +1309,14 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x04lost\x18\x06 \x01(\bR\x04lost\x12\x1c\n" +
 	"\tunwatched\x18\a \x01(\bR\tunwatched\x12\x16\n" +
 	"\x06forced\x18\b \x01(\bR\x06forced\x12\x1a\n" +
-	"\binsisted\x18\t \x01(\bR\binsisted\"\x9e\x01\n" +
+	"\binsisted\x18\t \x01(\bR\binsisted\"\xc4\x01\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05stale\x18\x02 \x01(\bR\x05stale\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x127\n" +
 	"\tread_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12\x1b\n" +
-	"\tread_only\x18\x05 \x01(\bR\breadOnly*\x88\x01\n" +
+	"\tread_only\x18\x05 \x01(\bR\breadOnly\x12$\n" +
+	"\x0eno_state_found\x18\x06 \x01(\bR\fnoStateFound*\x88\x01\n" +
 	"\x0eRequestOutcome\x12\x1f\n" +
 	"\x1bREQUEST_OUTCOME_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16REQUEST_OUTCOME_DENIED\x10\x01\x12\x1d\n" +

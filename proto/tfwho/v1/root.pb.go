@@ -32,9 +32,12 @@ type Root struct {
 	// Where they keep each kind, as far as that is known.
 	Stores []*Store `protobuf:"bytes,3,rep,name=stores,proto3" json:"stores,omitempty"`
 	// The URLs of its workspaces' states. A * stands for a workspace's name.
-	Workspaces    []string `protobuf:"bytes,4,rep,name=workspaces,proto3" json:"workspaces,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Workspaces []string `protobuf:"bytes,4,rep,name=workspaces,proto3" json:"workspaces,omitempty"`
+	// Only TF_WORKSPACE names its workspace, which is neither the default nor the
+	// one that is selected in the folder.
+	WorkspaceFromVariable bool `protobuf:"varint,5,opt,name=workspace_from_variable,json=workspaceFromVariable,proto3" json:"workspace_from_variable,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *Root) Reset() {
@@ -93,6 +96,13 @@ func (x *Root) GetWorkspaces() []string {
 		return x.Workspaces
 	}
 	return nil
+}
+
+func (x *Root) GetWorkspaceFromVariable() bool {
+	if x != nil {
+		return x.WorkspaceFromVariable
+	}
+	return false
 }
 
 // A state whose runs take a lock where no source looks. It may be locked there
@@ -155,7 +165,7 @@ var File_tfwho_v1_root_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_root_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/root.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x12tfwho/v1/run.proto\"\xc9\x01\n" +
+	"\x13tfwho/v1/root.proto\x12\btfwho.v1\x1a\x1bbuf/validate/validate.proto\x1a\x12tfwho/v1/run.proto\"\x81\x02\n" +
 	"\x04Root\x12 \n" +
 	"\x05state\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\x10R\x05state\x12;\n" +
@@ -164,7 +174,8 @@ const file_tfwho_v1_root_proto_rawDesc = "" +
 	"\x06stores\x18\x03 \x03(\v2\x0f.tfwho.v1.StoreB\b\xbaH\x05\x92\x01\x02\x10\bR\x06stores\x12/\n" +
 	"\n" +
 	"workspaces\x18\x04 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10\x02\"\x05r\x03(\x80 R\n" +
-	"workspaces\"O\n" +
+	"workspaces\x126\n" +
+	"\x17workspace_from_variable\x18\x05 \x01(\bR\x15workspaceFromVariable\"O\n" +
 	"\rUnwatchedLock\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12(\n" +
 	"\x05kinds\x18\x02 \x03(\x0e2\x12.tfwho.v1.LockKindR\x05kindsB/Z-github.com/tfwho/tfwho/proto/tfwho/v1;tfwhov1b\x06proto3"

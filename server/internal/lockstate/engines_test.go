@@ -115,6 +115,12 @@ func (s *story) start(args *arguments) {
 	s.engines = append(s.engines, e)
 }
 
+// switchWorkspace changes the engine's folder, which then no longer shows its state.
+func (s *story) switchWorkspace(args *arguments) {
+	e := s.engine(args)
+	e.process.State, e.process.Stores = "", nil
+}
+
 func (s *story) take(args *arguments) { s.lockAs(s.engine(args)) }
 
 func (s *story) lockAs(e *engine) {
@@ -284,11 +290,21 @@ func (s *story) takeLook(person, runID string, on *machine, look *pb.Look) {
 			continue
 		}
 		if look.GetSight() == pb.Sight_SIGHT_WHOLE || look.GetSight() == pb.Sight_SIGHT_CONTAINER && e.visible.GetOtherNamespace() {
-			look.Processes = append(look.Processes, e.visible)
+			look.Processes = append(look.Processes, seenBy(look.GetAccount(), e.visible))
 		}
 		if e.wrapped && !e.asleep && e.info.GetState() == otherState {
 			by.Elsewhere = append(by.Elsewhere, e.process.GetKey())
 		}
 	}
 	s.tracker.Look(by, look, s.now)
+}
+
+// seenBy leaves out what a guest on the laptop cannot read of another account's process.
+func seenBy(account string, process *pb.EngineProcess) *pb.EngineProcess {
+	if account == "root" || account == "ana" || account == process.GetAccount() {
+		return process
+	}
+	process = proto.CloneOf(process)
+	process.State, process.Stores = "", nil
+	return process
 }

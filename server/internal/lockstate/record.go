@@ -21,6 +21,7 @@ type Record struct {
 	Recoveries []wire[*pb.Recovery] `json:"recoveries,omitempty"`
 	Holding    *holdIntent          `json:"holding,omitempty"`
 	Locking    *knownRoot           `json:"locking,omitempty"`
+	Lockless   time.Time            `json:"lockless,omitzero"`
 }
 
 type lockRecord struct {
@@ -74,7 +75,7 @@ type runRecord struct {
 
 // Record returns the tracker as it is to be stored.
 func (t *Tracker) Record() Record {
-	record := Record{Past: slices.Clone(t.gone), Recoveries: wireEach(t.recoveries), Holding: t.pendingHold, Locking: t.knownRoot}
+	record := Record{Past: slices.Clone(t.gone), Recoveries: wireEach(t.recoveries), Holding: t.pendingHold, Locking: t.knownRoot, Lockless: t.locklessHeard}
 	for _, l := range t.locks {
 		record.Locks = append(record.Locks, lockRecord{
 			Name: l.name, Parts: l.parts, Info: l.Info, Unreadable: l.Unreadable, BoundRun: l.BoundRun, Hold: wireOf(l.Hold),
@@ -106,7 +107,7 @@ func Load(env Env, state string, sources Sources, record Record) *Tracker {
 			t.recoveries[i].Run.Info, t.recoveries[i].Run.Status = redact.Run(stored.GetRun().GetInfo(), stored.GetRun().GetStatus())
 		}
 	}
-	t.knownRoot = record.Locking
+	t.knownRoot, t.locklessHeard = record.Locking, record.Lockless
 	for _, stored := range record.Runs {
 		stored.Info.message, stored.Status.message = redact.Run(stored.Info.message, stored.Status.message)
 		r := &run{

@@ -33,7 +33,10 @@ func (t *Tracker) Attach(by Reporter, first *pb.ReportRunRequest, now time.Time)
 		fallthrough
 	case r == nil:
 		r = t.newRun(by, info)
-		t.NoteRoot(rootOf(r), now)
+		// A run with -lock=false says nothing of how its root locks.
+		if r.Locking() || info.GetRootTakesNoLock() {
+			t.NoteRoot(rootOf(r), now)
+		}
 	case r.token != by.Token:
 		return fault.New(pb.ErrorReason_ERROR_REASON_NOT_ALLOWED,
 			"another token reported this run first\n\nOnly that one can report on it.")

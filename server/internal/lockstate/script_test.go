@@ -17,7 +17,7 @@ import (
 var commands = map[string]func(*story, *arguments){
 	"start": (*story).start, "take": (*story).take, "work": (*story).work, "run": (*story).run, "block": (*story).block,
 	"suspend": (*story).suspend, "finish": (*story).finish, "exit": (*story).exit, "kill": (*story).kill, "drop": (*story).drop,
-	"sleep": (*story).sleep, "wake": (*story).wake, "rename": (*story).rename, "reboot": (*story).reboot, "journal": (*story).journal, "job": (*story).job,
+	"sleep": (*story).sleep, "wake": (*story).wake, "switch": (*story).switchWorkspace, "rename": (*story).rename, "reboot": (*story).reboot, "journal": (*story).journal, "job": (*story).job,
 
 	"new": (*story).begin, "wait": (*story).wait, "restart": (*story).restart, "pause": (*story).pause, "resume": (*story).resume,
 	"source": (*story).source, "read": (*story).readInHalves,

@@ -47,6 +47,8 @@ type Tracker struct {
 	// pendingHold is a hold that was asked for, and whose lock has not been seen yet.
 	pendingHold *holdIntent
 	knownRoot   *knownRoot
+	// locklessHeard is when the root was last heard to have locking off, or zero.
+	locklessHeard time.Time
 
 	// moment is a counter that grows with each report and look. Comparing two values tells
 	// whether a read began before or after one of those.
@@ -192,7 +194,9 @@ func (t *Tracker) Saved() {
 func (t *Tracker) Revision() uint64 { return t.revision }
 
 // Empty reports whether the tracker has nothing worth keeping.
-func (t *Tracker) Empty() bool { return t.OnlyPast() && len(t.gone) == 0 && t.knownRoot == nil }
+func (t *Tracker) Empty() bool {
+	return t.OnlyPast() && len(t.gone) == 0 && t.knownRoot == nil && !t.TakesNoLock()
+}
 
 // OnlyPast reports whether the state has no current lock, run or recovery. It then needs
 // Settle only to forget old locks, which can wait a day.

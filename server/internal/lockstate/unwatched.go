@@ -41,10 +41,15 @@ func (s Sources) Lack(root *pb.Root) (lacking []pb.LockKind) {
 // NoteRoot records how a run, or a command in the root's folder, says that the state is
 // locked.
 func (t *Tracker) NoteRoot(root *pb.Root, now time.Time) {
-	// A root that is in another store, or takes no locks, says nothing about this state's locks.
-	if _, elsewhere := t.sources.Others(root.GetStores()); elsewhere || len(root.GetLockKinds()) == 0 {
+	// A root that is in another store says nothing about this state's locks.
+	if _, elsewhere := t.sources.Others(root.GetStores()); elsewhere {
 		return
 	}
+	if len(root.GetLockKinds()) == 0 {
+		t.noteLockless(now)
+		return
+	}
+	t.noteLockless(time.Time{})
 	if len(t.sources) > 0 && len(t.sources.Lack(root)) > 0 {
 		t.knownRoot = &knownRoot{Root: wireOf(&pb.Root{LockKinds: root.GetLockKinds(), Stores: root.GetStores()}), Heard: now}
 		t.changed()
@@ -66,6 +71,7 @@ func (t *Tracker) Root() *pb.Root {
 func (t *Tracker) UnwatchedKinds() []pb.LockKind { return t.sources.Lack(t.Root()) }
 
 func (t *Tracker) forgetRoot(now time.Time) {
+	t.forgetLockless(now)
 	if t.knownRoot != nil && (len(t.sources) == 0 || len(t.UnwatchedKinds()) == 0 || len(t.locks) == 0 && now.Sub(t.knownRoot.Heard) > keepRoot) {
 		t.knownRoot = nil
 		t.changed()
@@ -100,9 +106,12 @@ func (l *lock) blocks(root *pb.Root) bool {
 	return slices.ContainsFunc(root.GetLockKinds(), func(kind pb.LockKind) bool { return slices.Contains(l.Kinds, kind) })
 }
 
-// holdWarnings returns a sentence of evidence if the state's runs take another kind of
-// lock than the hold.
+// holdWarnings returns a sentence of evidence if the state's runs take no lock, or
+// another kind than the hold.
 func (t *Tracker) holdWarnings(l *lock) []string {
+	if l.Hold != nil && t.TakesNoLock() {
+		return []string{"It blocks nothing: this state's backend has locking off."}
+	}
 	if root := t.Root(); l.Hold != nil && root != nil && !l.blocks(root) {
 		return []string{"It does not block runs that lock only " + plain.Places(root.GetLockKinds()) + ", as this state's do."}
 	}

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/tfwho/tfwho/internal/fault"
 	"github.com/tfwho/tfwho/internal/inert"
 	"github.com/tfwho/tfwho/internal/plain"
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
@@ -32,10 +35,18 @@ func (m *Monitor) Hold(ctx context.Context, caller auth.Caller, request *pb.Hold
 	defer m.work.Done()
 	s, done := m.use(m.Address(lockref.Parse(request.GetState()).State()))
 	defer done()
-	if err := s.checkHoldBlocksRuns(ctx, request.GetRoot()); err != nil {
+	warning, err := s.checkHoldBlocksRuns(ctx, request.GetRoot())
+	if err != nil {
 		return nil, err
 	}
-	return s.hold(ctx, caller, reason, request.GetDuration().AsDuration())
+	lock, err := s.hold(ctx, caller, redact.Reason(reason), request.GetDuration().AsDuration())
+	if err != nil {
+		return nil, err
+	}
+	// The tracker shares the lock's Hold.
+	lock = proto.CloneOf(lock)
+	lock.Hold.Warning = warning
+	return lock, nil
 }
 
 // hold stores the audit record of a hold, and only then takes the lock.

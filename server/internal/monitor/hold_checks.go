@@ -19,42 +19,66 @@ import (
 
 const maxNearest = 5
 
-// checkHoldBlocksRuns returns nil unless a hold on the state is known to block no run.
-// A backend takes a lock under any name, so a mistyped one would seem to work.
-// Root is the caller's folder, if any.
-func (s *state) checkHoldBlocksRuns(ctx context.Context, root *pb.Root) error {
+// checkHoldBlocksRuns returns an error if a hold on the state is known to block no run,
+// and a warning if it may not. Root is the caller's folder, if any.
+func (s *state) checkHoldBlocksRuns(ctx context.Context, root *pb.Root) (warning string, _ error) {
 	m := s.monitor
 	pollers := m.covering(s.address)
 	if len(pollers) == 0 {
-		return m.notWatched(ctx, s.address)
+		return "", m.notWatched(ctx, s.address)
 	}
-	used := false
 	if m.Address(root.GetState()) == s.address {
 		m.noteRoot(s.address, root)
 	} else {
-		s.inspect(func(t *lockstate.Tracker) { root, used = t.Root(), t.HasBeenLocked() })
+		root = nil
 	}
+	locking, lockless, used := root, root != nil && len(root.GetLockKinds()) == 0, false
+	s.inspect(func(t *lockstate.Tracker) {
+		if used = t.HasBeenLocked(); root == nil {
+			locking, lockless = t.Root(), t.TakesNoLock()
+		}
+	})
 	switch {
-	case root != nil && len(root.GetLockKinds()) == 0:
-		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
-			"state not held: runs on %s take no lock, so a hold would block none\n\nTurn locking on in its backend block, and run init.", inert.Line(s.address))
-	case root != nil && len(sourcesOf(pollers).Lack(root)) == len(root.GetLockKinds()):
-		return fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+	case lockless:
+		return "", fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
+			"state not held: runs on %s take no lock, so a hold would block none\n\n"+
+				"Turn locking on in its backend block, run init, and then run tfwho hold in that folder.", inert.Line(s.address))
+	case locking != nil && len(sourcesOf(pollers).Lack(locking)) == len(locking.GetLockKinds()):
+		return "", fault.New(pb.ErrorReason_ERROR_REASON_UNSUPPORTED,
 			"state not held: runs on %s lock %s that the daemon does not watch, so a hold would block none\n\n"+
-				"Have its operator add that as a source, or this endpoint to that source's aliases.", inert.Line(s.address), plain.Places(root.GetLockKinds()))
-	case root != nil, used, !slices.ContainsFunc(pollers, canHold):
-		return nil
+				"Have its operator add that as a source, or this endpoint to that source's aliases.", inert.Line(s.address), plain.Places(locking.GetLockKinds()))
+	case root == nil && locking != nil, used, !slices.ContainsFunc(pollers, canHold):
+		return "", nil
 	}
+	return s.checkExists(ctx, pollers, root)
+}
+
+// checkExists lets only the state of the caller's folder, root, be held before it exists.
+// A backend takes a lock under any name, so a mistyped one would seem to work.
+func (s *state) checkExists(ctx context.Context, pollers poll.Pollers, root *pb.Root) (warning string, _ error) {
 	states, err := statesOf(ctx, pollers)
+	var workspaces lockref.Workspaces
+	for _, pattern := range root.GetWorkspaces() {
+		workspaces = append(workspaces, s.monitor.Address(pattern))
+	}
+	siblings := slices.DeleteFunc(slices.Clone(states), func(state string) bool { return !workspaces.Have(state) })
 	switch {
 	case slices.Contains(states, s.address):
-		return nil
+		return "", nil
+	case err != nil && root == nil:
+		return "", fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", err)
 	case err != nil:
-		return fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", err)
+		return "The backend's states could not be listed, so check that this one exists.", nil
+	case root == nil:
+		return "", fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
+			"state not held: there is no state at %s\n\nA hold is on one state, by its whole URL. To hold one that nothing has written yet, run tfwho hold in its root's folder.%s",
+			inert.Line(s.address), nearestStates(s.address, states))
+	case root.GetWorkspaceFromVariable() && len(siblings) > 0:
+		return "", fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
+			"state not held: TF_WORKSPACE names a workspace that has no state, at %s\n\nCheck its spelling. To hold a new workspace, first create it with: terraform workspace new NAME%s",
+			inert.Line(s.address), nearestStates(s.address, siblings))
 	}
-	return fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
-		"state not held: there is no state at %s\n\nA hold is on one state, by its whole URL. To hold one that nothing has written yet, run tfwho hold in its root's folder.%s",
-		inert.Line(s.address), nearestStates(s.address, states))
+	return "Nothing has written this state yet, as far as the daemon can see. Check that it is the one that you mean." + nearestStates(s.address, states), nil
 }
 
 // checkHoldable returns nil if every source allows a hold, and a fresh read finds

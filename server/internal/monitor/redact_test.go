@@ -3,10 +3,13 @@ package monitor
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/tfwho/tfwho/internal/testing/rig"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
@@ -31,6 +34,42 @@ func TestSecretsThatAReportOrALockBringsAreMasked(t *testing.T) {
 		w.dieUnsaved()
 		if shown := fmt.Sprint(s.want(dead), s.onlyRecovery()); strings.Contains(shown, "canary") || !strings.Contains(shown, "db.test") {
 			t.Errorf("got %s", shown)
+		}
+	})
+}
+
+func TestEveryReasonIsMasked(t *testing.T) {
+	play(t, standard, func(s *fixture) {
+		const reason = "INC-7: it hung on " + password
+		ctx := s.t.Context()
+		hold, err := s.monitor.Hold(ctx, s.ben, &pb.HoldStateRequest{State: network, Reason: reason, Duration: durationpb.New(time.Hour)})
+		rig.Must(t, err)
+		inBackend, err := s.backend.Read(ctx, network)
+		rig.Must(t, err)
+		s.released(s.monitor.Unlock(ctx, s.ben, &pb.UnlockLockRequest{Name: hold.GetName(), Reason: reason}))
+
+		s.lock("raj@x1", apply)
+		name := s.seen().GetName()
+		s.requested(s.monitor.Unlock(ctx, s.ben, &pb.UnlockLockRequest{Name: name, Reason: reason}))
+		_, err = s.monitor.Deny(ctx, s.kim, &pb.DenyUnlockRequest{Name: name, Reason: reason})
+		rig.Must(t, err)
+		s.backend.Remove(network)
+		w := s.holder(s.ana, apply)
+		_, err = s.monitor.Stop(ctx, s.ana, &pb.StopLockRequest{Name: s.seen().GetName(), Reason: reason})
+		rig.Must(t, err)
+		w.readMail()
+
+		kept := fmt.Sprint(hold, inBackend, w.stop)
+		rig.Must(t, s.store.View(func(tx *store.Tx) error {
+			for event, err := range tx.EventsBefore(math.MaxUint64) {
+				rig.Must(t, err)
+				kept += fmt.Sprint(event)
+			}
+			return nil
+		}))
+		s.wantHistory("hold started", "released", "unlock requested", "run stopped")
+		if strings.Contains(kept, "canary") || !strings.Contains(kept, "INC-7: it hung on https://ana:[masked]@db.test") {
+			t.Errorf("got %s", kept)
 		}
 	})
 }

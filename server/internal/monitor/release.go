@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tfwho/tfwho/internal/redact"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/auth"
 	"github.com/tfwho/tfwho/server/internal/backend"
@@ -25,6 +26,7 @@ func (m *Monitor) handle(ctx context.Context, caller auth.Caller, name string, c
 		return nil, stopping()
 	}
 	defer m.work.Done()
+	command.Reason = redact.Reason(command.Reason)
 	held, found := m.heldNamed(name)
 	if !found {
 		return nil, m.alreadyGone(caller, name, command)

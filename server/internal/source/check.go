@@ -11,8 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tfwho/tfwho/internal/inert"
+	"github.com/tfwho/tfwho/internal/plain"
 	"github.com/tfwho/tfwho/server/internal/backend"
 	"github.com/tfwho/tfwho/server/internal/backend/awscall"
+	"github.com/tfwho/tfwho/server/internal/source/poll"
 )
 
 const (
@@ -102,10 +104,24 @@ func (o Opened) check(ctx context.Context) (report string, passed bool) {
 		report += "\n"
 		// If it cannot even be listed, the rest would fail for the same reason.
 		if i == 0 && outcome == broken {
-			break
+			return report, passed
 		}
 	}
+	if o.hasNoState(ctx) {
+		report += "  " + inert.Line(plain.NoStateIn(o.Name)) + "\n"
+	}
 	return report, passed
+}
+
+// hasNoState is false for a source that cannot be listed, which its permissions show.
+func (o Opened) hasNoState(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	defer cancel()
+	if none, _ := poll.NoStateIn(ctx, o.Backend); !none {
+		return false
+	}
+	locks, err := o.Backend.List(ctx)
+	return err == nil && len(locks) == 0
 }
 
 func (o Opened) needs(use backend.Use) bool { return use == backend.Watching || !o.Rules.ReadOnly }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -69,12 +70,31 @@ func (l Look) cameLater(rival Rival, later Look) bool {
 	return !slices.ContainsFunc(l.Rivals, func(earlier Rival) bool { return rival.Provider || earlier.PID == rival.PID })
 }
 
+// recall adds to the look's rivals what an earlier look knew of the same processes. A process
+// keeps its state, though another account cannot read its folder, and that folder can change.
+func (l Look) recall(earlier Look) {
+	if !l.SharesView(earlier.Machine, earlier.Namespace) {
+		return
+	}
+	for i := range l.Rivals {
+		rival := &l.Rivals[i]
+		if j := slices.IndexFunc(earlier.Rivals, rival.is); j >= 0 {
+			known := earlier.Rivals[j]
+			rival.OnState, rival.Earlier = rival.OnState || known.OnState, rival.Earlier || known.Earlier
+			rival.Terminal, rival.Directory = cmp.Or(rival.Terminal, known.Terminal), cmp.Or(rival.Directory, known.Directory)
+		}
+	}
+}
+
 // AddLook returns a lock's looks with a new one added, less the rivals that the new one
 // clears or that came later. It edits neither argument.
 func AddLook(looks []Look, look Look) []Look {
 	look.Rivals = slices.DeleteFunc(slices.Clone(look.Rivals), func(rival Rival) bool {
 		return slices.ContainsFunc(looks, func(earlier Look) bool { return earlier.cameLater(rival, look) })
 	})
+	for _, earlier := range slices.Backward(looks) {
+		look.recall(earlier)
+	}
 	looks = slices.DeleteFunc(slices.Clone(looks), func(earlier Look) bool { return len(earlier.Rivals) > 0 && look.clears(earlier) })
 	// An earlier look without rivals is kept in place of a repeat, which would need a new
 	// read to confirm it.

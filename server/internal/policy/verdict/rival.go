@@ -32,6 +32,8 @@ type Rival struct {
 // Holds reports whether it is most likely the lock's holder.
 func (r Rival) Holds() bool { return r.OnState && r.Earlier && !r.Provider }
 
+func (r Rival) is(other Rival) bool { return r.PID == other.PID && r.Start == other.Start }
+
 // Claim is what a lock says of its holder.
 type Claim struct {
 	State, Who, Operation string
@@ -70,8 +72,13 @@ type sighting struct {
 func rivalsOf(lock Lock, now time.Time) (sightings []sighting) {
 	for _, look := range slices.Backward(lock.Looks) {
 		for _, rival := range look.Rivals {
-			if !slices.ContainsFunc(sightings, func(s sighting) bool { return s.PID == rival.PID && s.Start == rival.Start }) {
-				sightings = append(sightings, sighting{rival, look.Host, look.Time, rival.Holds() && now.Sub(look.Time) <= LookLasts})
+			seen := sighting{rival, look.Host, look.Time, rival.Holds() && now.Sub(look.Time) <= LookLasts}
+			switch i := slices.IndexFunc(sightings, func(later sighting) bool { return later.is(rival) }); {
+			case i < 0:
+				sightings = append(sightings, seen)
+			case seen.provesLife && !sightings[i].provesLife:
+				// The later look was in another boot or namespace, where the same numbers can be another process's.
+				sightings[i] = seen
 			}
 		}
 	}

@@ -106,7 +106,7 @@ func (d *Handler) act(ctx context.Context, from notify.Account, click notify.Cli
 	}
 }
 
-func (d *Handler) locks(ctx context.Context, from notify.Account, ref string) ([]notify.Card, []*pb.Source, error) {
+func (d *Handler) locks(ctx context.Context, from notify.Account, ref string) ([]notify.Card, *pb.ListLocksResponse, error) {
 	caller, err := d.caller(ctx, from, auth.ReadLocks)
 	if err != nil {
 		return nil, nil, err
@@ -120,7 +120,7 @@ func (d *Handler) locks(ctx context.Context, from notify.Account, ref string) ([
 		cards = append(cards, notify.Card{Lock: lock, Actions: lock.GetActions()})
 	}
 	slices.SortStableFunc(cards, ping.MostPressingFirst)
-	return cards, list.GetSources(), nil
+	return cards, list, nil
 }
 
 // noLock explains an empty list that does not mean that every state is free.
@@ -135,6 +135,7 @@ func noLock(ref string, list *pb.ListLocksResponse) error {
 	for _, source := range plain.StaleSources(list) {
 		lines = append(lines, source.GetName()+" cannot be read now: "+source.GetError())
 	}
+	lines = append(lines, plain.EmptySources(list)...)
 	if ref != "" {
 		lines = append(lines, "/tfwho locks lists them all.")
 	}

@@ -17,7 +17,7 @@ const minOverdue = 8 * time.Second
 func (p *Poller) Health() *pb.Source {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	health := &pb.Source{Name: p.Name, ReadOnly: p.Rules.ReadOnly}
+	health := &pb.Source{Name: p.Name, ReadOnly: p.Rules.ReadOnly, NoStateFound: p.states == noneFound}
 	if p.readTime.IsZero() {
 		health.Stale, health.Error = true, "the first read has not finished"
 	} else {

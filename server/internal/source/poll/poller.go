@@ -78,6 +78,7 @@ type Poller struct {
 	mu          sync.Mutex
 	failure     error
 	failedPolls int
+	states      presence
 	// listed says that the latest listing worked, though its poll may not have ended.
 	listed   bool
 	readTime time.Time
@@ -133,6 +134,9 @@ func (p *Poller) Read(ctx context.Context, address string) (backend.Lock, error)
 	}
 	defer p.reading.Release(1)
 	part, err := p.Backend.Read(ctx, address)
+	if err == nil {
+		p.noteStates(someFound)
+	}
 	part.Place = p.Slot.Place
 	return part, err
 }
@@ -193,7 +197,14 @@ func (p *Poller) poll() error {
 	p.mu.Lock()
 	p.listed = true
 	p.mu.Unlock()
-	return p.observer.Listed(p.life, p, Listing{Locks: locks, First: p.neverRead})
+	if len(locks) > 0 {
+		p.noteStates(someFound)
+	}
+	if err := p.observer.Listed(p.life, p, Listing{Locks: locks, First: p.neverRead}); err != nil {
+		return err
+	}
+	p.lookForStates()
+	return nil
 }
 
 func (p *Poller) notePoll(failure error) {

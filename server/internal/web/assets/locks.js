@@ -49,6 +49,7 @@ export function locksView(root, { query, signal }) {
       offline === "failed" && unreachable(message.time),
       message.sources.filter((source) => source.stale).map((source) => staleNotice(source, message.time)),
       unwatchedNotice(message.unwatchedLocks),
+      noStateNotice(message.sources.filter((source) => source.noStateFound)),
       message.locks.length > 0 && h("div.overview", { "data-key": "overview" }, h("p", headline(message.locks)), chips(message.locks, only, refilter)),
       shown.length > 0
         ? h(`ul.card.locks${offline ? ".outdated" : ""}`, shown.slice(0, maxRows).map((lock) => row(lock, message.time, offline)))
@@ -94,6 +95,11 @@ function unwatchedNotice(unwatched) {
   const places = { LOCK_KIND_S3_FILE: "an S3 bucket", LOCK_KIND_DYNAMODB: "a DynamoDB table" };
   return unwatched.length > 0 && notice("warn", "Not every lock is watched", "These states may have locks that are not shown.",
     unwatched.map(({ state, kinds }) => h("span.hint.line", `Runs on ${state} lock in ${places[kinds[0]] ?? "a backend"} that is not among the daemon's sources.`)));
+}
+
+function noStateNotice(sources) {
+  return sources.length > 0 && notice("warn", "No state has been found", "Unless these sources are new, check their URLs.",
+    sources.map(({ name }) => h("span.hint.line", name)));
 }
 
 function headline(locks) {
@@ -164,6 +170,7 @@ function nothing({ locks, sources, unwatchedLocks }) {
   if (sources.length === 0) return empty("Nothing is watched yet", "Start the daemon with ", h("code", "tfwhod --watch s3://YOUR-STATE-BUCKET"), ".");
   if (sources.some((source) => source.stale)) return empty("Cannot tell what is locked", "No lock is known, but not every source could be read.");
   if (unwatchedLocks.length > 0) return empty("Cannot tell what is locked", "No lock is known, but not every lock is watched.");
+  if (sources.some((source) => source.noStateFound)) return empty("No locks", "No lock was found, but not every source has a state.");
   return empty("No locks", "Every watched state is free. Start runs with ", h("code", "tfwho terraform apply"), ", and this page can tell whether they are alive.");
 }
 
