@@ -1,6 +1,7 @@
 package backends_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,7 +25,9 @@ func TestKubernetes(t *testing.T) {
 		m.crashStrandsLock()
 		m.holdBlocksRuns()
 		m.ana.Run("hold", strings.Replace(m.state, "staging", "unborn", 1), "--reason", "not yet").Want(4, "there is no state", m.state)
-		m.ana.With("TF_WORKSPACE=unborn").Run("hold", "--reason", "not yet").Want(0)
+		m.ana.With("TF_WORKSPACE=unborn").Run("hold", "--reason", "not yet").Want(4, "TF_WORKSPACE", m.state)
+		rig.WriteFile(t, filepath.Join(m.ana.Dir, ".terraform", "environment"), "unborn")
+		m.ana.Run("hold", "--reason", "not yet").Want(0, "Nothing has written", m.state)
 		if lock := m.ana.Lock(strings.Replace(m.state, "staging", "unborn", 1)); lock.GetVerdict() != pb.Verdict_VERDICT_HELD {
 			t.Errorf("a state that never had a Lease is %v", lock)
 		}
