@@ -68,7 +68,7 @@ func (s *state) checkExists(ctx context.Context, pollers poll.Pollers, root *pb.
 	case err != nil && root == nil:
 		return "", fault.New(pb.ErrorReason_ERROR_REASON_BACKEND_FAILED, "state not held: its backend cannot be read\n\n%v\nTry again when it can.", err)
 	case err != nil:
-		return "The backend's states could not be listed, so check that this one exists.", nil
+		return "Check that this state exists, since the states could not be listed: " + inert.Line(err.Error()), nil
 	case root == nil:
 		return "", fault.New(pb.ErrorReason_ERROR_REASON_NOT_FOUND,
 			"state not held: there is no state at %s\n\nA hold is on one state, by its whole URL. To hold one that nothing has written yet, run tfwho hold in its root's folder.%s",
