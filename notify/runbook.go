@@ -52,7 +52,7 @@ func advice(matches []*pb.Match, web page, none string) blocks.Message {
 	}
 	message := blocks.Message{Text: blocks.Fallback(matches[0].GetEntry().GetMessage())}
 	for _, match := range matches[:min(len(matches), maxEntries)] {
-		entry := match.GetEntry()
+		entry := cmp.Or(match.GetShownEntry(), match.GetEntry())
 		group := blocks.Header(entry.GetMessage())
 		if lock := match.GetLock(); lock.GetName() != "" {
 			// This message is never rewritten, and the verdict can change at any moment.

@@ -28,7 +28,18 @@ func AddVerdicts(matches []*pb.Match, here string, list func(ref string) *pb.Lis
 		default:
 			findByBackend(m, here, list)
 		}
-		m.Fix = match.Fix(m)
+		if m.GetBlocker().GetUnwatched() {
+			m.Remarks = append(m.Remarks, "The daemon does not watch where this state is locked, so tfwho can neither judge nor release the lock.")
+		}
+		match.Advise(m)
+	}
+}
+
+// MarkUnwatched gives a match of a lock error the advice for a lock that the daemon cannot see.
+func MarkUnwatched(m *pb.Match) {
+	if m.GetBlocker() != nil {
+		m.Blocker.Unwatched = true
+		match.Advise(m)
 	}
 }
 
@@ -50,6 +61,12 @@ func findByID(m *pb.Match, here string, list func(string) *pb.ListLocksResponse)
 		if answer = list(here); isWhole(answer) && !slices.ContainsFunc(answer.GetLocks(), unnamed) {
 			m.Lock.End, successors = &pb.LockEnd{}, answer.GetLocks()
 		}
+		m.Blocker.Unwatched = answer.GetUnwatched()
+	case len(known) == 0 && here != "" && !strings.HasPrefix(here, "s3://"):
+		m.Blocker.Unwatched = list(here).GetUnwatched()
+	case len(known) == 0 && path != "":
+		// The Path may not be S3's, so only what the daemon remembers of such a state counts.
+		m.Blocker.Unwatched = len(list("s3://"+path).GetUnwatchedLocks()) > 0
 	}
 	for _, line := range plain.LockLines(successors) {
 		m.Remarks = append(m.Remarks, "Another lock has taken its place: "+line)
@@ -69,8 +86,24 @@ func findByBackend(m *pb.Match, here string, list func(string) *pb.ListLocksResp
 	if here == "" && workspace == "" {
 		return
 	}
-	answer := list(cmp.Or(here, workspace))
-	locks := slices.DeleteFunc(slices.Clone(answer.GetLocks()), func(lock *pb.Lock) bool { return !fits(lock.GetState()) })
+	search := func(ref string, wanted func(*pb.Lock) bool) (*pb.ListLocksResponse, []*pb.Lock) {
+		answer := list(ref)
+		return answer, slices.DeleteFunc(slices.Concat(answer.GetLocks(), answer.GetResolution().GetBlocking()), func(lock *pb.Lock) bool { return !wanted(lock) })
+	}
+	wanted, anywhere := func(lock *pb.Lock) bool { return fits(lock.GetState()) }, workspace
+	if m.GetBlocker().GetCreation() {
+		// The error has the caller's workspace. The lock is shown on the default one of any schema.
+		wanted, anywhere = func(lock *pb.Lock) bool { return lock.GetCreation() != nil }, "default"
+	}
+	answer, locks := search(cmp.Or(here, anywhere), wanted)
+	if len(locks) == 0 && here != "" && answer.GetUnwatched() {
+		m.Blocker.Unwatched = true
+		return
+	}
+	// The output may be from another folder, so a free state here proves nothing.
+	if len(locks) == 0 && here != "" && workspace != "" {
+		answer, locks = search(anywhere, wanted)
+	}
 	switch {
 	case len(locks) == 1:
 		m.Lock = locks[0]
@@ -80,10 +113,10 @@ func findByBackend(m *pb.Match, here string, list func(string) *pb.ListLocksResp
 			m.Remarks = append(m.Remarks, "It may be this lock: "+line)
 		}
 	case !isWhole(answer):
-	case here != "":
-		m.Lock = &pb.Lock{State: here, End: &pb.LockEnd{}}
+	case workspace == "":
+		m.Remarks = append(m.Remarks, "The error does not name its state. No lock is on "+here+" now, so if it came from this folder, run your command again.")
 	case slices.ContainsFunc(answer.GetSources(), func(source *pb.Source) bool { return strings.HasPrefix(source.GetName(), scheme) }):
-		m.Remarks = append(m.Remarks, "No watched database has a lock on that workspace now. If yours is watched, the lock has gone.")
+		m.Remarks = append(m.Remarks, "No watched database has such a lock now. If yours is watched, run your command again.")
 	}
 }
 

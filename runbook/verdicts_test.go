@@ -1,6 +1,7 @@
 package runbook_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -77,7 +78,62 @@ func TestAPostgresErrorGetsTheVerdictOfItsWorkspace(t *testing.T) {
 	if got.GetLock() != nil || strings.Count(strings.Join(got.GetRemarks(), " "), "It may be") != 2 {
 		t.Errorf("with two: %v", got)
 	}
-	if got := advised(t, forceFix, pgError, state, &pb.ListLocksResponse{})[0]; !strings.Contains(got.GetFix(), "has gone") {
+	if got := advised(t, forceFix, pgError, state, &pb.ListLocksResponse{})[0]; got.GetLock() != nil || strings.Contains(got.GetFix(), "gone") {
 		t.Errorf("in the folder of a state that is free: %v", got)
+	}
+}
+
+// diagnosed returns the built-in match for output, with a daemon that answers each ref from answers.
+func diagnosed(t *testing.T, output, here string, answers map[string]*pb.ListLocksResponse) *pb.Match {
+	t.Helper()
+	matches, err := runbook.New(nil).Diagnose(output)
+	rig.Must(t, err)
+	runbook.AddVerdicts(matches, here, func(ref string) *pb.ListLocksResponse { return cmp.Or(answers[ref], &pb.ListLocksResponse{}) })
+	return matches[0]
+}
+
+func TestAPostgresLockIsLookedForBeyondTheFolder(t *testing.T) {
+	const here = "postgres://db/tf/one/dev"
+	two := &pb.Lock{Name: "locks/a", State: "postgres://db/tf/two/dev", Verdict: pb.Verdict_VERDICT_ALIVE}
+	creating := &pb.Lock{Name: "locks/b", State: "postgres://db/tf/three/default", Verdict: pb.Verdict_VERDICT_ALIVE, Creation: &pb.Creation{StatePrefix: "postgres://db/tf/"}}
+	answers := map[string]*pb.ListLocksResponse{
+		"dev":     {Locks: []*pb.Lock{two}},
+		"default": {Locks: []*pb.Lock{{Name: "locks/c", State: "postgres://db/tf/four/default"}, creating}},
+	}
+	creationError := strings.Replace(pgError, "Workspace is already locked", "Cannot lock workspace; already locked for workspace creation", 1)
+	for _, folder := range []string{here, ""} {
+		for output, want := range map[string]*pb.Lock{pgError: two, creationError: creating} {
+			if got := diagnosed(t, output, folder, answers); got.GetLock() != want || !strings.Contains(got.GetFix(), "Its run is alive") {
+				t.Errorf("in %q, got %v, want %v", folder, got.GetLock(), want)
+			}
+		}
+	}
+}
+
+func TestNoCommandIsOfferedForAnUnwatchedLock(t *testing.T) {
+	answers := map[string]*pb.ListLocksResponse{"s3://b/app": {Unwatched: true, UnwatchedLocks: []*pb.UnwatchedLock{{State: "s3://b/app"}}}}
+	for _, here := range []string{"s3://b/app", ""} {
+		got := diagnosed(t, s3Error, here, answers)
+		if said := got.GetFix() + cmp.Or(got.GetShownEntry(), got.GetEntry()).GetRead(); strings.Contains(said, "tfwho") || !strings.Contains(said, "-lock-timeout") {
+			t.Errorf("in %q it says %q", here, said)
+		}
+	}
+}
+
+func TestEveryFieldOfATeamEntryGivesWayToTheVerdict(t *testing.T) {
+	entry := &pb.Entry{
+		Id: "ours", Origin: pb.Origin_ORIGIN_TEAM, Message: "Error acquiring the state lock",
+		Read: forceFix, Cause: forceFix, WorseMove: forceFix, Notes: forceFix, Fix: "Ask in #infra.", Responder: "Whoever is on call.",
+	}
+	for verdict, want := range map[pb.Verdict]int{pb.Verdict_VERDICT_ALIVE: 0, pb.Verdict_VERDICT_UNKNOWN: 0, pb.Verdict_VERDICT_DEAD: 4} {
+		matches, err := runbook.New([]*pb.Entry{entry}).Diagnose(s3Error)
+		rig.Must(t, err)
+		runbook.AddVerdicts(matches, "", func(string) *pb.ListLocksResponse {
+			return &pb.ListLocksResponse{Locks: []*pb.Lock{{Name: "locks/a", Id: blockerID, Verdict: verdict}}}
+		})
+		shown := cmp.Or(matches[0].GetShownEntry(), matches[0].GetEntry())
+		if strings.Count(shown.String(), "force-unlock") != want || shown.GetResponder() != entry.GetResponder() || matches[0].GetEntry().GetCause() != forceFix {
+			t.Errorf("under %v it shows %v", verdict, shown)
+		}
 	}
 }

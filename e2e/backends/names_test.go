@@ -63,7 +63,14 @@ func TestARootThatLocksInATableThatIsNotWatched(t *testing.T) {
 		m.ana.AwaitVerdict(m.state, pb.Verdict_VERDICT_DEAD)
 		m.unlock().Want(4, "not released", "DynamoDB")
 		server.Delete(t, "both/app.tflock")
-		m.ana.Run("tofu", "plan").Want(1, "DynamoDB table that the daemon does not watch")
+		blocked := m.ana.Run("tofu", "plan").Want(1, "DynamoDB table that the daemon does not watch", "-lock-timeout").Stderr
+		rig.WriteFile(t, filepath.Join(m.ana.Dir, "plan.log"), blocked)
+		said := blocked + m.ana.Run("explain", "plan.log").Want(0, "-lock-timeout").Stdout
+		for _, command := range []string{"tfwho ping", "tfwho --wait", "tfwho unlock", "tfwho locks"} {
+			if strings.Contains(said, command) {
+				t.Errorf("%s is offered:\n%s", command, said)
+			}
+		}
 		m.ana.Run("locks", ".").Want(0, "cannot tell")
 	})
 }

@@ -48,6 +48,8 @@ func NoLock(ref string, list *pb.ListLocksResponse) string {
 			ref, gone[0].GetState(), Age(list.GetTime().AsTime().Sub(gone[0].GetEnd().GetTime().AsTime())))
 	case ref == ".":
 		return "Nothing matches: a folder names a lock only on the command line."
+	case len(found.GetBlocking()) > 0:
+		return fmt.Sprintf("%s has no lock of its own, but another can block runs on it.", found.GetState())
 	case len(StaleSources(list)) > 0:
 		return fmt.Sprintf("Nothing known matches %s, but not every source could be read.", ref)
 	case found.GetState() != "" && len(found.GetSimilar()) == 0:
@@ -69,7 +71,7 @@ func Mentions(list *pb.ListLocksResponse) []Mention {
 	if len(found.GetGone()) > 0 {
 		related = "Another lock has taken its place:"
 	}
-	return slices.DeleteFunc([]Mention{{related, found.GetRelated()}, {"You may mean:", found.GetSimilar()}},
+	return slices.DeleteFunc([]Mention{{"This lock is for creating a state, and blocks others too:", found.GetBlocking()}, {related, found.GetRelated()}, {"You may mean:", found.GetSimilar()}},
 		func(mention Mention) bool { return len(mention.Locks) == 0 })
 }
 

@@ -17,9 +17,19 @@ func (p *Plan) AddState(json []byte) error {
 	objects, err := statefile.Objects(json)
 	if err == nil {
 		p.text.AddState(objects)
+		if len(p.text.State) == 0 {
+			p.text.AddVanished(objects)
+		}
 	}
 	return err
 }
+
+// Creates reports whether a printed plan creates an object that may have been
+// deleted by hand. If the text does not say what was refreshed, only AddState can tell.
+func (p *Plan) Creates() bool { return p.text != nil && len(p.text.Creates()) > 0 }
+
+// ShowsState reports whether a printed plan proves that its state exists.
+func (p *Plan) ShowsState() bool { return p.text != nil && p.text.ShowsState() }
 
 // Gaps are what a printed plan leaves unchecked, as the addresses concerned.
 type Gaps struct {

@@ -56,7 +56,7 @@ func (s *session) showUnwatchedRuns(ctx context.Context, ref string, shown *pb.L
 	var unwatched []*pb.Run
 	for _, run := range all.GetRuns() {
 		state := run.GetInfo().GetState()
-		if state == "" || !run.GetStatus().GetHolding() || isShown[state] {
+		if state == "" || !mayHold(run) || isShown[state] {
 			continue
 		}
 		root := &pb.Root{State: state, LockKinds: run.GetInfo().GetLockKinds(), Stores: run.GetInfo().GetStores()}
@@ -70,4 +70,12 @@ func (s *session) showUnwatchedRuns(ctx context.Context, ref string, shown *pb.L
 	}
 	s.screen().UnwatchedRuns(unwatched)
 	return nil
+}
+
+// mayHold also takes a run that never claims its lock, as when its address has a
+// query, which may tell one state from another.
+func mayHold(run *pb.Run) bool {
+	status := run.GetStatus()
+	going := status.GetProcess() == pb.ProcessState_PROCESS_STATE_RUNNING || status.GetProcess() == pb.ProcessState_PROCESS_STATE_SUSPENDED
+	return status.GetHolding() || going && !status.GetBlocked() && status.GetPhase() > pb.Phase_PHASE_STARTING && len(run.GetInfo().GetLockKinds()) > 0
 }

@@ -149,15 +149,6 @@ func (s *session) wholeRef(ctx context.Context, name naming) (string, error) {
 	}
 }
 
-// lockRef returns a command's LOCK argument as a whole ref, else this directory's state.
-func (s *session) lockRef(ctx context.Context, args []string) (string, error) {
-	name, err := nameOrHere(args)
-	if err != nil {
-		return "", err
-	}
-	return s.wholeRef(ctx, name)
-}
-
 func ambiguous(name naming, locks []*pb.Lock) error {
 	typed := name.ref
 	if name.word != "" {

@@ -8,11 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tfwho/tfwho/client/internal/journal"
 	"github.com/tfwho/tfwho/client/internal/recovery"
 	"github.com/tfwho/tfwho/client/internal/screen"
 	"github.com/tfwho/tfwho/internal/inert"
@@ -20,7 +18,9 @@ import (
 )
 
 type recoverOptions struct {
-	ref, write  string
+	ref, write string
+	// root is set if ref is the state of a folder here.
+	root        *pb.Root
 	acknowledge bool
 }
 
@@ -38,9 +38,16 @@ on the state are warned until someone passes --acknowledge.`,
   tfwho recover --write recovered.tf && terraform plan
   tfwho recover --acknowledge`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			if options.ref, err = s.lockRef(command.Context(), args); err != nil {
+		RunE: func(command *cobra.Command, args []string) error {
+			name, err := nameOrHere(args)
+			if err != nil {
 				return err
+			}
+			if options.ref, err = s.wholeRef(command.Context(), name); err != nil {
+				return err
+			}
+			if name.root.GetState() == name.ref {
+				options.root = name.root
 			}
 			return runRecover(command.Context(), s, options)
 		},
@@ -55,16 +62,22 @@ on the state are warned until someone passes --acknowledge.`,
 }
 
 func runRecover(ctx context.Context, s *session, options recoverOptions) error {
-	deaths, err := findDeaths(ctx, s, options.ref)
+	found, err := findDeaths(ctx, s, options)
 	if err != nil {
 		return err
 	}
-	if len(deaths) == 0 && !s.asJSON {
-		fmt.Fprintf(s.out, "No unacknowledged apply is known to have left %s incomplete.\n", inert.Line(options.ref))
+	deaths := found.Open
+	switch {
+	case options.acknowledge && len(deaths)+len(found.Closed) > 0:
+		return acknowledge(ctx, s, found)
+	case options.acknowledge && found.Unmatched:
+		screen.NoRecovery(s.errOut, options.ref, found)
+		return errors.New("nothing was acknowledged")
+	case len(deaths) == 0 && !s.asJSON:
+		screen.NoRecovery(s.out, options.ref, found)
 		return nil
-	}
-	if options.acknowledge {
-		return acknowledge(ctx, s, deaths)
+	case len(deaths) == 0:
+		screen.NoRecovery(s.errOut, options.ref, found)
 	}
 
 	var reports []recovery.Report
@@ -80,7 +93,7 @@ func runRecover(ctx context.Context, s *session, options recoverOptions) error {
 		}
 	}
 	if s.asJSON {
-		return printReports(s, reports)
+		return printReports(s, reports, found)
 	}
 	for _, report := range reports {
 		screen.Recovery(s.out, report)
@@ -95,37 +108,18 @@ func runRecover(ctx context.Context, s *session, options recoverOptions) error {
 	return nil
 }
 
-// findDeaths asks the daemon and the journal. Either is enough, but silence from
-// a daemon that could not be asked is never shown as "nothing to recover".
-func findDeaths(ctx context.Context, s *session, ref string) ([]recovery.Death, error) {
-	recoveries, askErr := listRecoveries(ctx, s, ref)
-	entries, damaged := journal.Find().Unrecovered("")
-	if damaged != nil {
-		fmt.Fprintln(s.errOut, "tfwho: part of the journal cannot be read:", inert.Text(damaged.Error()))
+func acknowledge(ctx context.Context, s *session, found recovery.Search) error {
+	for _, death := range found.Open {
+		if entry := death.Entry; death.Recovery == nil && (entry.Reported || entry.SignedIn) && (!found.Asked || entry.Reported && entry.Server != s.settings.Server) {
+			return fmt.Errorf("nothing was acknowledged: the daemon at %s was not asked, and may keep warning of this apply\n\n"+
+				"This machine has the only copy of its IDs. Run this again when you are signed in there and it answers.\nIf that daemon has gone for good, delete %s",
+				inert.Line(entry.Server), inert.Arg(entry.Path()))
+		}
 	}
-	deaths := slices.DeleteFunc(recovery.Join(recoveries, entries), func(d recovery.Death) bool {
-		return d.Recovery == nil && d.Entry.Info.GetState() != ref
-	})
-	if askErr != nil && len(deaths) == 0 {
-		return nil, askErr
+	deaths := slices.Clone(found.Open)
+	for _, closed := range found.Closed {
+		deaths = append(deaths, recovery.Death{Entry: closed.Entry})
 	}
-	if askErr != nil {
-		headline, _, _ := strings.Cut(s.describe(askErr), "\n")
-		fmt.Fprintln(s.errOut, "tfwho: only this machine's journal was read:", inert.Line(headline))
-	}
-	return deaths, nil
-}
-
-func listRecoveries(ctx context.Context, s *session, ref string) ([]*pb.Recovery, error) {
-	// With no token no run was ever reported, so the journal has all there is.
-	if s.settings.Token == "" {
-		return nil, nil
-	}
-	list, err := listAll(ctx, s.runs().ListRecoveries, &pb.ListRecoveriesRequest{Ref: ref})
-	return list.GetRecoveries(), err
-}
-
-func acknowledge(ctx context.Context, s *session, deaths []recovery.Death) error {
 	if err := s.confirm("This ends the warnings and deletes the IDs in the journal. Has it been dealt with?"); err != nil {
 		return err
 	}
@@ -161,7 +155,7 @@ func writeDraft(path, draft string) error {
 
 // printReports prints the API's list of recoveries, with what only this machine
 // can add to each.
-func printReports(s *session, reports []recovery.Report) error {
+func printReports(s *session, reports []recovery.Report, found recovery.Search) error {
 	type item struct {
 		Run          apiJSON             `json:"run"`
 		LockID       string              `json:"lockId"`
@@ -182,5 +176,9 @@ func printReports(s *session, reports []recovery.Report) error {
 			report.Recovery.GetEndUnseen(), report.Recovery.GetUnreported(),
 		})
 	}
-	return s.encode(map[string][]item{"recoveries": items}, "  ")
+	return s.encode(struct {
+		Recoveries  []item `json:"recoveries"`
+		DaemonAsked bool   `json:"daemonAsked"`
+		Unmatched   bool   `json:"unmatched"`
+	}{items, found.Asked, found.Unmatched}, "  ")
 }

@@ -62,6 +62,12 @@ func For(server string) Settings {
 // Lapsed reports whether the token is known to have expired by now.
 func (s Settings) Lapsed(now time.Time) bool { return !s.expires.IsZero() && now.After(s.expires) }
 
+// Named reports whether this account has been told of a daemon, or may have been.
+func Named() bool {
+	saved, unread := Load()
+	return unread != nil || saved.Server != "" || getenv(ServerVar) != ""
+}
+
 // Waits reports whether wrapped runs queue for a held lock without being told to.
 func Waits() bool {
 	if on, err := strconv.ParseBool(getenv(WaitVar)); err == nil {

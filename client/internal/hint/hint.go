@@ -3,6 +3,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,10 @@ type Advice struct {
 	Lines []string
 	// Blocked says that the best match is of a lock that was in the way.
 	Blocked bool
+	// Creation says that this lock is PostgreSQL's for creating a state.
+	Creation bool
+	// Unwatched stands in for Lines if the daemon cannot see the run's lock.
+	Unwatched []string
 }
 
 // Failed explains the end of a failed run's output, and keeps a masked draft of
@@ -52,11 +57,14 @@ func Failed(output []byte) (advice Advice) {
 		}
 	}
 	advice.Lines, advice.Blocked = lines(matches[0], advice.EntryIDs), matches[0].GetBlocker() != nil
+	advice.Creation = matches[0].GetBlocker().GetCreation()
+	runbook.MarkUnwatched(matches[0])
+	advice.Unwatched = lines(matches[0], advice.EntryIDs)
 	return advice
 }
 
 func lines(best *pb.Match, ids []string) []string {
-	entry := best.GetEntry()
+	entry := cmp.Or(best.GetShownEntry(), best.GetEntry())
 	lines := []string{fmt.Sprintf("tfwho: this looks like %s (%s)", entry.GetId(), runbook.PairName(entry.GetPair()))}
 	for _, part := range []struct{ label, text string }{
 		{"Here", strings.Join(best.GetRemarks(), " ")},

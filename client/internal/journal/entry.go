@@ -101,6 +101,9 @@ func parseEntry(content io.Reader) (*Entry, error) {
 	return entry, nil
 }
 
+// Path returns the entry's file.
+func (e *Entry) Path() string { return e.path }
+
 // Exited reports whether the run's end was seen.
 func (e *Entry) Exited() bool { return e.Status.GetProcess() == pb.ProcessState_PROCESS_STATE_EXITED }
 

@@ -33,6 +33,8 @@ type Header struct {
 	Machine proc.Machine `json:"machine"`
 	// Server is the daemon that the run reported to. No other is told of it.
 	Server string `json:"server"`
+	// SignedIn says that the run had a token, so that daemon may know of it.
+	SignedIn bool `json:"signedIn,omitempty"`
 	// Engine is the path of the program that was wrapped.
 	Engine string `json:"engine"`
 	// Inode is that of the entry's own file, which a copy does not have.

@@ -129,20 +129,29 @@ func (w *Watch) End(status int) {
 	defer w.mu.Unlock()
 	defer w.state.stop()
 	w.output.close()
-	onlyCreates := strings.Contains(w.output.summary, " 0 to change, 0 to destroy")
+	onlyCreates := strings.Contains(w.output.summary, " 0 to change, 0 to destroy") && !w.command.On("concise")
 	if planned && w.output.summary != "" && (onlyCreates || !w.checkPlanFile()) {
 		w.checkPrinted()
 	}
+	if (planned || status == 0) && w.output.summary == "" && w.state.refreshIsOff() && w.least != pb.Severity_SEVERITY_HIGH {
+		fmt.Fprintln(w.stderr, "tfwho: no findings.", unchecked(plancheck.Gaps{}, errNoRefresh, true))
+	}
+}
+
+// planFile returns the path at which the run saves its plan, if it does.
+func (w *Watch) planFile() string {
+	saved := w.command.Flag("out")
+	if saved == "" || filepath.IsAbs(saved) {
+		return saved
+	}
+	return w.command.Dir + string(filepath.Separator) + saved
 }
 
 // checkPlanFile reports whether there was a file worth reading, and it was read.
 func (w *Watch) checkPlanFile() (checked bool) {
-	saved := w.command.Flag("out")
+	saved := w.planFile()
 	if saved == "" {
 		return false
-	}
-	if !filepath.IsAbs(saved) {
-		saved = w.command.Dir + string(filepath.Separator) + saved
 	}
 	w.guarded(func() { checked = planfile.WorthShowing(saved) && w.checkSaved(saved) == nil })
 	return checked
@@ -157,7 +166,8 @@ func (w *Watch) checkSaved(path string) error {
 	}
 	plan, err := plancheck.ReadJSON(shown, w.origin())
 	if err == nil {
-		w.report(plan, "")
+		hidden := w.state != nil && w.state.refreshIsOff() && w.least != pb.Severity_SEVERITY_HIGH
+		w.report(plan, unchecked(plancheck.Gaps{}, errNoRefresh, hidden))
 	}
 	return err
 }
@@ -172,17 +182,23 @@ func (w *Watch) checkPrinted() {
 		w.state.planPrinted()
 		plan := plancheck.ReadPrinted(w.output.printed.text(), w.origin())
 		var stateErr error
-		if plan.WantsState() {
+		noRefresh, concise := w.state.refreshIsOff(), w.hidesVanished(plan)
+		switch {
+		case noRefresh:
+			stateErr = errNoRefresh
+		case plan.WantsState(), concise && plan.ShowsState():
 			stateErr = w.state.addTo(plan)
+		case concise:
+			stateErr = w.state.addIfItExists(plan)
 		}
-		gaps := plan.Gaps()
+		gaps, anyDrift := plan.Gaps(), noRefresh || concise
 		// What is left unchecked in a plan that destroys nothing is never of high severity.
 		if w.least == pb.Severity_SEVERITY_HIGH && len(plan.Destroyed()) == 0 {
-			gaps = plancheck.Gaps{Unread: gaps.Unread}
+			gaps, anyDrift = plancheck.Gaps{Unread: gaps.Unread}, false
 		}
-		remark := unchecked(gaps, stateErr)
+		remark := unchecked(gaps, stateErr, anyDrift)
 		// The remote and cloud backends, which have no State, may refuse -out.
-		if _, err := w.command.State(); err == nil && remark != "" && w.command.Flag("out") == "" {
+		if _, err := w.command.State(); err == nil && remark != "" && !noRefresh && w.command.Flag("out") == "" {
 			remark += " A plan saved with -out is checked from its file."
 		}
 		w.report(plan, remark)

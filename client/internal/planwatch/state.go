@@ -149,8 +149,6 @@ func (s *storedState) planPrinted() {
 // addTo completes plan from the state. Its error quotes no value.
 func (s *storedState) addTo(plan *plancheck.Plan) error {
 	switch {
-	case s.refreshIsOff():
-		return errNoRefresh
 	case s.done == nil && s.caughtUp != nil:
 		return errApplying
 	case s.done == nil:

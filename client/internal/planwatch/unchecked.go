@@ -10,14 +10,15 @@ import (
 )
 
 // unchecked says in one line what a plan's text has left unchecked, if anything.
-// StateErr is why the state could not be read.
-func unchecked(gaps plancheck.Gaps, stateErr error) string {
+// StateErr is why the state could not be read. AnyDrift says that this can hide
+// drift in other objects than those of gaps.
+func unchecked(gaps plancheck.Gaps, stateErr error, anyDrift bool) string {
 	var parts []string
 	if gaps.Unread > 0 {
 		parts = append(parts, plain.Count(gaps.Unread, "change")+" whose text tfwho could not read")
 	}
 	switch {
-	case len(gaps.Drift) > 0 && stateErr != nil:
+	case (anyDrift || len(gaps.Drift) > 0) && stateErr != nil:
 		parts = append(parts, fmt.Sprintf("changes made by hand (%s)", firstLine(stateErr)))
 	case len(gaps.Drift) > 0:
 		parts = append(parts, "some changes made by hand to "+some(gaps.Drift))

@@ -25,7 +25,7 @@ func Matches(w io.Writer, matches []*pb.Match) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		entry := match.GetEntry()
+		entry := cmp.Or(match.GetShownEntry(), match.GetEntry())
 		entryHeading(w, entry)
 		prose(w, "Seen", fmt.Sprintf("line %d: %s", match.GetLine(), match.GetExcerpt()))
 		prose(w, "At", strings.Join(match.GetAddresses(), "\n"))

@@ -65,7 +65,7 @@ func serve(conn net.Conn) {
 	here := proc.ThisMachine()
 	w.link = newLink(settings, open.Info, here)
 	w.looker = looker{here: here, link: w.link}
-	w.entry = entries.Begin(open.Info, journal.Header{Machine: here, Server: settings.Server, Engine: open.Engine, Wrapper: open.Wrapper})
+	w.entry = entries.Begin(open.Info, journal.Header{Machine: here, Server: settings.Server, SignedIn: settings.Token != "", Engine: open.Engine, Wrapper: open.Wrapper})
 	// If this fails, the cached copy of the team's runbook serves a while longer.
 	w.link.online = func(ctx context.Context, conn *grpc.ClientConn) { _ = hint.Refresh(ctx, conn) }
 	if settings.Token == "" {

@@ -36,16 +36,18 @@ func (n *notices) underLockError(diagnosis hint.Advice) []string {
 	case outlook.GetLock() != nil:
 		return notice(aboutLock("", outlook.GetLock(), again)...)
 	case outlook.GetOtherStore():
-		return append(advice, notice(otherStoreRemark)...)
+		return append(diagnosis.Unwatched, notice(otherStoreRemark)...)
 	case !outlook.GetWatched():
 		if run := n.otherRun(); run != nil {
 			headline := fmt.Sprintf("%s is running %s on %s (phase: %s)",
 				run.GetInfo().GetWho(), run.GetInfo().GetSubcommand(), run.GetInfo().GetState(), plain.Word(run.GetStatus().GetPhase()))
 			return notice(headline, unwatchedRemark, "Next: "+again)
 		}
-		return append(advice, notice(unwatchedRemark)...)
+		return append(diagnosis.Unwatched, notice(unwatchedRemark)...)
 	case len(outlook.GetUnwatchedKinds()) > 0:
-		return append(advice, notice("This run also locks "+plain.Places(outlook.GetUnwatchedKinds())+" that the daemon does not watch, so tfwho can neither judge nor release a lock there.")...)
+		return append(diagnosis.Unwatched, notice("This run also locks "+plain.Places(outlook.GetUnwatchedKinds())+" that the daemon does not watch, so tfwho can neither judge nor release a lock there.")...)
+	case diagnosis.Creation:
+		return n.underCreationError(again)
 	case diagnosis.Blocked && !outlook.GetStale():
 		return notice("the lock that was in the way has gone since.", "Next: "+again)
 	}

@@ -33,7 +33,13 @@ func (n *notices) awaitTurn() {
 		case outlook == nil:
 			giveUp = time.After(time.Until(n.began.Add(firstOutlookWithin)))
 		case outlook.GetTurn():
-			return
+			lock := n.takenByThisEngine(n.creationLocks())
+			if lock == nil {
+				return
+			}
+			n.once(fmt.Sprint("creation ", lock.GetName(), lock.GetVerdict()), aboutLock("waiting, as a state is being created: ", lock, "")...)
+			time.Sleep(creationPoll)
+			continue
 		case news.Contact == witness.Offline:
 			if lostAt.IsZero() {
 				lostAt = time.Now()

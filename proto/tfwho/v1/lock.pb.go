@@ -364,7 +364,9 @@ type Lock struct {
 	ClosedRequests []*ClosedRequest `protobuf:"bytes,33,rep,name=closed_requests,json=closedRequests,proto3" json:"closed_requests,omitempty"`
 	// What the caller can do about it: a command, or a sentence that says who
 	// must act. Empty if there is nothing to do but wait.
-	NextStep      string `protobuf:"bytes,34,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	NextStep string `protobuf:"bytes,34,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	// Set if it is PostgreSQL's lock for creating a state, which blocks other states too.
+	Creation      *Creation `protobuf:"bytes,35,opt,name=creation,proto3" json:"creation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -637,6 +639,68 @@ func (x *Lock) GetNextStep() string {
 	return ""
 }
 
+func (x *Lock) GetCreation() *Creation {
+	if x != nil {
+		return x.Creation
+	}
+	return nil
+}
+
+// The runs that a lock for creating a state blocks.
+type Creation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How the addresses of their states start.
+	StatePrefix string `protobuf:"bytes,1,opt,name=state_prefix,json=statePrefix,proto3" json:"state_prefix,omitempty"`
+	// Their engine.
+	Engine        Engine `protobuf:"varint,2,opt,name=engine,proto3,enum=tfwho.v1.Engine" json:"engine,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Creation) Reset() {
+	*x = Creation{}
+	mi := &file_tfwho_v1_lock_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Creation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Creation) ProtoMessage() {}
+
+func (x *Creation) ProtoReflect() protoreflect.Message {
+	mi := &file_tfwho_v1_lock_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Creation.ProtoReflect.Descriptor instead.
+func (*Creation) Descriptor() ([]byte, []int) {
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Creation) GetStatePrefix() string {
+	if x != nil {
+		return x.StatePrefix
+	}
+	return ""
+}
+
+func (x *Creation) GetEngine() Engine {
+	if x != nil {
+		return x.Engine
+	}
+	return Engine_ENGINE_UNSPECIFIED
+}
+
 // A lock that keeps every run off a state on purpose.
 type Hold struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -652,7 +716,7 @@ type Hold struct {
 
 func (x *Hold) Reset() {
 	*x = Hold{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[1]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -664,7 +728,7 @@ func (x *Hold) String() string {
 func (*Hold) ProtoMessage() {}
 
 func (x *Hold) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[1]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -677,7 +741,7 @@ func (x *Hold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hold.ProtoReflect.Descriptor instead.
 func (*Hold) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{1}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Hold) GetPerson() string {
@@ -722,7 +786,7 @@ type UnlockRequest struct {
 
 func (x *UnlockRequest) Reset() {
 	*x = UnlockRequest{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[2]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -734,7 +798,7 @@ func (x *UnlockRequest) String() string {
 func (*UnlockRequest) ProtoMessage() {}
 
 func (x *UnlockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[2]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -747,7 +811,7 @@ func (x *UnlockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnlockRequest.ProtoReflect.Descriptor instead.
 func (*UnlockRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{2}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *UnlockRequest) GetId() string {
@@ -811,7 +875,7 @@ type ClosedRequest struct {
 
 func (x *ClosedRequest) Reset() {
 	*x = ClosedRequest{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +887,7 @@ func (x *ClosedRequest) String() string {
 func (*ClosedRequest) ProtoMessage() {}
 
 func (x *ClosedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[3]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +900,7 @@ func (x *ClosedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClosedRequest.ProtoReflect.Descriptor instead.
 func (*ClosedRequest) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{3}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ClosedRequest) GetRequest() *UnlockRequest {
@@ -890,7 +954,7 @@ type Waiter struct {
 
 func (x *Waiter) Reset() {
 	*x = Waiter{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +966,7 @@ func (x *Waiter) String() string {
 func (*Waiter) ProtoMessage() {}
 
 func (x *Waiter) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[4]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +979,7 @@ func (x *Waiter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Waiter.ProtoReflect.Descriptor instead.
 func (*Waiter) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{4}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Waiter) GetPerson() string {
@@ -954,7 +1018,7 @@ type Snooze struct {
 
 func (x *Snooze) Reset() {
 	*x = Snooze{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1030,7 @@ func (x *Snooze) String() string {
 func (*Snooze) ProtoMessage() {}
 
 func (x *Snooze) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[5]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1043,7 @@ func (x *Snooze) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snooze.ProtoReflect.Descriptor instead.
 func (*Snooze) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{5}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Snooze) GetPerson() string {
@@ -1030,7 +1094,7 @@ type LockEnd struct {
 
 func (x *LockEnd) Reset() {
 	*x = LockEnd{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1042,7 +1106,7 @@ func (x *LockEnd) String() string {
 func (*LockEnd) ProtoMessage() {}
 
 func (x *LockEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[6]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1055,7 +1119,7 @@ func (x *LockEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LockEnd.ProtoReflect.Descriptor instead.
 func (*LockEnd) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{6}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LockEnd) GetTime() *timestamppb.Timestamp {
@@ -1141,7 +1205,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1217,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_tfwho_v1_lock_proto_msgTypes[7]
+	mi := &file_tfwho_v1_lock_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,7 +1230,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{7}
+	return file_tfwho_v1_lock_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Source) GetName() string {
@@ -1208,7 +1272,8 @@ var File_tfwho_v1_lock_proto protoreflect.FileDescriptor
 
 const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\n" +
-	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\xe4\t\n" +
+	"\x13tfwho/v1/lock.proto\x12\btfwho.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x12tfwho/v1/run.proto\"\x94\n" +
+	"\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1245,7 +1310,11 @@ const file_tfwho_v1_lock_proto_rawDesc = "" +
 	"\x0eneeds_recovery\x18\x1f \x01(\bR\rneedsRecovery\x12>\n" +
 	"\x0elater_requests\x18  \x03(\v2\x17.tfwho.v1.UnlockRequestR\rlaterRequests\x12@\n" +
 	"\x0fclosed_requests\x18! \x03(\v2\x17.tfwho.v1.ClosedRequestR\x0eclosedRequests\x12\x1b\n" +
-	"\tnext_step\x18\" \x01(\tR\bnextStep\"s\n" +
+	"\tnext_step\x18\" \x01(\tR\bnextStep\x12.\n" +
+	"\bcreation\x18# \x01(\v2\x12.tfwho.v1.CreationR\bcreation\"W\n" +
+	"\bCreation\x12!\n" +
+	"\fstate_prefix\x18\x01 \x01(\tR\vstatePrefix\x12(\n" +
+	"\x06engine\x18\x02 \x01(\x0e2\x10.tfwho.v1.EngineR\x06engine\"s\n" +
 	"\x04Hold\x12\x16\n" +
 	"\x06person\x18\x01 \x01(\tR\x06person\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12;\n" +
@@ -1338,55 +1407,59 @@ func file_tfwho_v1_lock_proto_rawDescGZIP() []byte {
 }
 
 var file_tfwho_v1_lock_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_tfwho_v1_lock_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_tfwho_v1_lock_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_tfwho_v1_lock_proto_goTypes = []any{
 	(RequestOutcome)(0),           // 0: tfwho.v1.RequestOutcome
 	(Verdict)(0),                  // 1: tfwho.v1.Verdict
 	(Action)(0),                   // 2: tfwho.v1.Action
 	(Answerers)(0),                // 3: tfwho.v1.Answerers
 	(*Lock)(nil),                  // 4: tfwho.v1.Lock
-	(*Hold)(nil),                  // 5: tfwho.v1.Hold
-	(*UnlockRequest)(nil),         // 6: tfwho.v1.UnlockRequest
-	(*ClosedRequest)(nil),         // 7: tfwho.v1.ClosedRequest
-	(*Waiter)(nil),                // 8: tfwho.v1.Waiter
-	(*Snooze)(nil),                // 9: tfwho.v1.Snooze
-	(*LockEnd)(nil),               // 10: tfwho.v1.LockEnd
-	(*Source)(nil),                // 11: tfwho.v1.Source
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*Run)(nil),                   // 13: tfwho.v1.Run
+	(*Creation)(nil),              // 5: tfwho.v1.Creation
+	(*Hold)(nil),                  // 6: tfwho.v1.Hold
+	(*UnlockRequest)(nil),         // 7: tfwho.v1.UnlockRequest
+	(*ClosedRequest)(nil),         // 8: tfwho.v1.ClosedRequest
+	(*Waiter)(nil),                // 9: tfwho.v1.Waiter
+	(*Snooze)(nil),                // 10: tfwho.v1.Snooze
+	(*LockEnd)(nil),               // 11: tfwho.v1.LockEnd
+	(*Source)(nil),                // 12: tfwho.v1.Source
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*Run)(nil),                   // 14: tfwho.v1.Run
+	(Engine)(0),                   // 15: tfwho.v1.Engine
 }
 var file_tfwho_v1_lock_proto_depIdxs = []int32{
 	1,  // 0: tfwho.v1.Lock.verdict:type_name -> tfwho.v1.Verdict
-	12, // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
-	12, // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
-	12, // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
-	13, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
-	12, // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
-	6,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
-	8,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
-	9,  // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
+	13, // 1: tfwho.v1.Lock.create_time:type_name -> google.protobuf.Timestamp
+	13, // 2: tfwho.v1.Lock.take_time:type_name -> google.protobuf.Timestamp
+	13, // 3: tfwho.v1.Lock.verdict_time:type_name -> google.protobuf.Timestamp
+	14, // 4: tfwho.v1.Lock.run:type_name -> tfwho.v1.Run
+	13, // 5: tfwho.v1.Lock.idle_time:type_name -> google.protobuf.Timestamp
+	7,  // 6: tfwho.v1.Lock.request:type_name -> tfwho.v1.UnlockRequest
+	9,  // 7: tfwho.v1.Lock.waiters:type_name -> tfwho.v1.Waiter
+	10, // 8: tfwho.v1.Lock.snooze:type_name -> tfwho.v1.Snooze
 	2,  // 9: tfwho.v1.Lock.actions:type_name -> tfwho.v1.Action
-	10, // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
-	5,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
+	11, // 10: tfwho.v1.Lock.end:type_name -> tfwho.v1.LockEnd
+	6,  // 11: tfwho.v1.Lock.hold:type_name -> tfwho.v1.Hold
 	3,  // 12: tfwho.v1.Lock.answerers:type_name -> tfwho.v1.Answerers
-	6,  // 13: tfwho.v1.Lock.later_requests:type_name -> tfwho.v1.UnlockRequest
-	7,  // 14: tfwho.v1.Lock.closed_requests:type_name -> tfwho.v1.ClosedRequest
-	12, // 15: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
-	12, // 16: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
-	12, // 17: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
-	6,  // 18: tfwho.v1.ClosedRequest.request:type_name -> tfwho.v1.UnlockRequest
-	0,  // 19: tfwho.v1.ClosedRequest.outcome:type_name -> tfwho.v1.RequestOutcome
-	12, // 20: tfwho.v1.ClosedRequest.close_time:type_name -> google.protobuf.Timestamp
-	12, // 21: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
-	12, // 22: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
-	12, // 23: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
-	12, // 24: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
-	12, // 25: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	7,  // 13: tfwho.v1.Lock.later_requests:type_name -> tfwho.v1.UnlockRequest
+	8,  // 14: tfwho.v1.Lock.closed_requests:type_name -> tfwho.v1.ClosedRequest
+	5,  // 15: tfwho.v1.Lock.creation:type_name -> tfwho.v1.Creation
+	15, // 16: tfwho.v1.Creation.engine:type_name -> tfwho.v1.Engine
+	13, // 17: tfwho.v1.Hold.expire_time:type_name -> google.protobuf.Timestamp
+	13, // 18: tfwho.v1.UnlockRequest.create_time:type_name -> google.protobuf.Timestamp
+	13, // 19: tfwho.v1.UnlockRequest.expire_time:type_name -> google.protobuf.Timestamp
+	7,  // 20: tfwho.v1.ClosedRequest.request:type_name -> tfwho.v1.UnlockRequest
+	0,  // 21: tfwho.v1.ClosedRequest.outcome:type_name -> tfwho.v1.RequestOutcome
+	13, // 22: tfwho.v1.ClosedRequest.close_time:type_name -> google.protobuf.Timestamp
+	13, // 23: tfwho.v1.Waiter.since_time:type_name -> google.protobuf.Timestamp
+	13, // 24: tfwho.v1.Snooze.create_time:type_name -> google.protobuf.Timestamp
+	13, // 25: tfwho.v1.Snooze.expire_time:type_name -> google.protobuf.Timestamp
+	13, // 26: tfwho.v1.LockEnd.time:type_name -> google.protobuf.Timestamp
+	13, // 27: tfwho.v1.Source.read_time:type_name -> google.protobuf.Timestamp
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_proto_init() }
@@ -1401,7 +1474,7 @@ func file_tfwho_v1_lock_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tfwho_v1_lock_proto_rawDesc), len(file_tfwho_v1_lock_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

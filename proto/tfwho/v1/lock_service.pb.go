@@ -238,7 +238,9 @@ type Resolution struct {
 	Related []*Lock `protobuf:"bytes,4,rep,name=related,proto3" json:"related,omitempty"`
 	// If no lock is listed: other held locks whose states read much like the ref,
 	// at most 10.
-	Similar       []*Lock `protobuf:"bytes,5,rep,name=similar,proto3" json:"similar,omitempty"`
+	Similar []*Lock `protobuf:"bytes,5,rep,name=similar,proto3" json:"similar,omitempty"`
+	// The held locks for creating other states that block runs on this one too.
+	Blocking      []*Lock `protobuf:"bytes,6,rep,name=blocking,proto3" json:"blocking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +306,13 @@ func (x *Resolution) GetRelated() []*Lock {
 func (x *Resolution) GetSimilar() []*Lock {
 	if x != nil {
 		return x.Similar
+	}
+	return nil
+}
+
+func (x *Resolution) GetBlocking() []*Lock {
+	if x != nil {
+		return x.Blocking
 	}
 	return nil
 }
@@ -1298,14 +1307,15 @@ const file_tfwho_v1_lock_service_proto_rawDesc = "" +
 	"resolution\x12@\n" +
 	"\x0funwatched_locks\x18\x06 \x03(\v2\x17.tfwho.v1.UnwatchedLockR\x0eunwatchedLocks\x127\n" +
 	"\tread_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\breadTime\x12.\n" +
-	"\x04time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xb4\x01\n" +
+	"\x04time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\xe0\x01\n" +
 	"\n" +
 	"Resolution\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\apartial\x18\x02 \x01(\bR\apartial\x12\"\n" +
 	"\x04gone\x18\x03 \x03(\v2\x0e.tfwho.v1.LockR\x04gone\x12(\n" +
 	"\arelated\x18\x04 \x03(\v2\x0e.tfwho.v1.LockR\arelated\x12(\n" +
-	"\asimilar\x18\x05 \x03(\v2\x0e.tfwho.v1.LockR\asimilar\"\x86\x01\n" +
+	"\asimilar\x18\x05 \x03(\v2\x0e.tfwho.v1.LockR\asimilar\x12*\n" +
+	"\bblocking\x18\x06 \x03(\v2\x0e.tfwho.v1.LockR\bblocking\"\x86\x01\n" +
 	"\x11WatchLocksRequest\x12\x1a\n" +
 	"\x03ref\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\x12\"\n" +
 	"\x04root\x18\x02 \x01(\v2\x0e.tfwho.v1.RootR\x04root\x121\n" +
@@ -1447,54 +1457,55 @@ var file_tfwho_v1_lock_service_proto_depIdxs = []int32{
 	21, // 8: tfwho.v1.Resolution.gone:type_name -> tfwho.v1.Lock
 	21, // 9: tfwho.v1.Resolution.related:type_name -> tfwho.v1.Lock
 	21, // 10: tfwho.v1.Resolution.similar:type_name -> tfwho.v1.Lock
-	20, // 11: tfwho.v1.WatchLocksRequest.root:type_name -> tfwho.v1.Root
-	19, // 12: tfwho.v1.WatchLocksRequest.stores:type_name -> tfwho.v1.Store
-	21, // 13: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
-	22, // 14: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
-	24, // 15: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
-	2,  // 16: tfwho.v1.WatchLocksResponse.resolution:type_name -> tfwho.v1.Resolution
-	23, // 17: tfwho.v1.WatchLocksResponse.unwatched_locks:type_name -> tfwho.v1.UnwatchedLock
-	24, // 18: tfwho.v1.WatchLocksResponse.read_time:type_name -> google.protobuf.Timestamp
-	25, // 19: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
-	26, // 20: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
-	26, // 21: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
-	20, // 22: tfwho.v1.HoldStateRequest.root:type_name -> tfwho.v1.Root
-	27, // 23: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
-	21, // 24: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
-	21, // 25: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
-	0,  // 26: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
-	3,  // 27: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
-	5,  // 28: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
-	6,  // 29: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
-	7,  // 30: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
-	8,  // 31: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
-	9,  // 32: tfwho.v1.LockService.WithdrawUnlock:input_type -> tfwho.v1.WithdrawUnlockRequest
-	10, // 33: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
-	11, // 34: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
-	12, // 35: tfwho.v1.LockService.StopWaiting:input_type -> tfwho.v1.StopWaitingRequest
-	13, // 36: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
-	14, // 37: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
-	15, // 38: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
-	17, // 39: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
-	1,  // 40: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
-	4,  // 41: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
-	21, // 42: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
-	21, // 43: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
-	21, // 44: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
-	21, // 45: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
-	21, // 46: tfwho.v1.LockService.WithdrawUnlock:output_type -> tfwho.v1.Lock
-	21, // 47: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
-	21, // 48: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
-	21, // 49: tfwho.v1.LockService.StopWaiting:output_type -> tfwho.v1.Lock
-	21, // 50: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
-	21, // 51: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
-	16, // 52: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
-	18, // 53: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
-	40, // [40:54] is the sub-list for method output_type
-	26, // [26:40] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	21, // 11: tfwho.v1.Resolution.blocking:type_name -> tfwho.v1.Lock
+	20, // 12: tfwho.v1.WatchLocksRequest.root:type_name -> tfwho.v1.Root
+	19, // 13: tfwho.v1.WatchLocksRequest.stores:type_name -> tfwho.v1.Store
+	21, // 14: tfwho.v1.WatchLocksResponse.locks:type_name -> tfwho.v1.Lock
+	22, // 15: tfwho.v1.WatchLocksResponse.sources:type_name -> tfwho.v1.Source
+	24, // 16: tfwho.v1.WatchLocksResponse.time:type_name -> google.protobuf.Timestamp
+	2,  // 17: tfwho.v1.WatchLocksResponse.resolution:type_name -> tfwho.v1.Resolution
+	23, // 18: tfwho.v1.WatchLocksResponse.unwatched_locks:type_name -> tfwho.v1.UnwatchedLock
+	24, // 19: tfwho.v1.WatchLocksResponse.read_time:type_name -> google.protobuf.Timestamp
+	25, // 20: tfwho.v1.UnlockLockRequest.seen_verdict:type_name -> tfwho.v1.Verdict
+	26, // 21: tfwho.v1.SnoozeLockRequest.duration:type_name -> google.protobuf.Duration
+	26, // 22: tfwho.v1.HoldStateRequest.duration:type_name -> google.protobuf.Duration
+	20, // 23: tfwho.v1.HoldStateRequest.root:type_name -> tfwho.v1.Root
+	27, // 24: tfwho.v1.ReportLookRequest.look:type_name -> tfwho.v1.Look
+	21, // 25: tfwho.v1.ReportLookResponse.locks:type_name -> tfwho.v1.Lock
+	21, // 26: tfwho.v1.ReportForceUnlockResponse.lock:type_name -> tfwho.v1.Lock
+	0,  // 27: tfwho.v1.LockService.ListLocks:input_type -> tfwho.v1.ListLocksRequest
+	3,  // 28: tfwho.v1.LockService.WatchLocks:input_type -> tfwho.v1.WatchLocksRequest
+	5,  // 29: tfwho.v1.LockService.GetLock:input_type -> tfwho.v1.GetLockRequest
+	6,  // 30: tfwho.v1.LockService.UnlockLock:input_type -> tfwho.v1.UnlockLockRequest
+	7,  // 31: tfwho.v1.LockService.ApproveUnlock:input_type -> tfwho.v1.ApproveUnlockRequest
+	8,  // 32: tfwho.v1.LockService.DenyUnlock:input_type -> tfwho.v1.DenyUnlockRequest
+	9,  // 33: tfwho.v1.LockService.WithdrawUnlock:input_type -> tfwho.v1.WithdrawUnlockRequest
+	10, // 34: tfwho.v1.LockService.StopLock:input_type -> tfwho.v1.StopLockRequest
+	11, // 35: tfwho.v1.LockService.PingLock:input_type -> tfwho.v1.PingLockRequest
+	12, // 36: tfwho.v1.LockService.StopWaiting:input_type -> tfwho.v1.StopWaitingRequest
+	13, // 37: tfwho.v1.LockService.SnoozeLock:input_type -> tfwho.v1.SnoozeLockRequest
+	14, // 38: tfwho.v1.LockService.HoldState:input_type -> tfwho.v1.HoldStateRequest
+	15, // 39: tfwho.v1.LockService.ReportLook:input_type -> tfwho.v1.ReportLookRequest
+	17, // 40: tfwho.v1.LockService.ReportForceUnlock:input_type -> tfwho.v1.ReportForceUnlockRequest
+	1,  // 41: tfwho.v1.LockService.ListLocks:output_type -> tfwho.v1.ListLocksResponse
+	4,  // 42: tfwho.v1.LockService.WatchLocks:output_type -> tfwho.v1.WatchLocksResponse
+	21, // 43: tfwho.v1.LockService.GetLock:output_type -> tfwho.v1.Lock
+	21, // 44: tfwho.v1.LockService.UnlockLock:output_type -> tfwho.v1.Lock
+	21, // 45: tfwho.v1.LockService.ApproveUnlock:output_type -> tfwho.v1.Lock
+	21, // 46: tfwho.v1.LockService.DenyUnlock:output_type -> tfwho.v1.Lock
+	21, // 47: tfwho.v1.LockService.WithdrawUnlock:output_type -> tfwho.v1.Lock
+	21, // 48: tfwho.v1.LockService.StopLock:output_type -> tfwho.v1.Lock
+	21, // 49: tfwho.v1.LockService.PingLock:output_type -> tfwho.v1.Lock
+	21, // 50: tfwho.v1.LockService.StopWaiting:output_type -> tfwho.v1.Lock
+	21, // 51: tfwho.v1.LockService.SnoozeLock:output_type -> tfwho.v1.Lock
+	21, // 52: tfwho.v1.LockService.HoldState:output_type -> tfwho.v1.Lock
+	16, // 53: tfwho.v1.LockService.ReportLook:output_type -> tfwho.v1.ReportLookResponse
+	18, // 54: tfwho.v1.LockService.ReportForceUnlock:output_type -> tfwho.v1.ReportForceUnlockResponse
+	41, // [41:55] is the sub-list for method output_type
+	27, // [27:41] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_lock_service_proto_init() }

@@ -643,7 +643,10 @@ type ListRecoveriesRequest struct {
 	// The next_page_token of the page before.
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only those with this state, lock ID or lock name.
-	Ref           string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
+	Ref string `protobuf:"bytes,3,opt,name=ref,proto3" json:"ref,omitempty"`
+	// The addresses of the states of the ref's root, with * for a workspace's name.
+	// Left out, they are guessed from the ref.
+	Workspaces    []string `protobuf:"bytes,4,rep,name=workspaces,proto3" json:"workspaces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +702,13 @@ func (x *ListRecoveriesRequest) GetRef() string {
 	return ""
 }
 
+func (x *ListRecoveriesRequest) GetWorkspaces() []string {
+	if x != nil {
+		return x.Workspaces
+	}
+	return nil
+}
+
 // A page of recoveries.
 type ListRecoveriesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -706,6 +716,14 @@ type ListRecoveriesResponse struct {
 	Recoveries []*Recovery `protobuf:"bytes,1,rep,name=recoveries,proto3" json:"recoveries,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The ref is no state or lock that the daemon has a record of.
+	Unmatched bool `protobuf:"varint,3,opt,name=unmatched,proto3" json:"unmatched,omitempty"`
+	// If none is listed: those on other workspaces of the ref's root, at most 10,
+	// without their resources.
+	Related []*Recovery `protobuf:"bytes,4,rep,name=related,proto3" json:"related,omitempty"`
+	// If none is listed: others whose states read much like the ref, at most 10,
+	// without their resources.
+	Similar       []*Recovery `protobuf:"bytes,5,rep,name=similar,proto3" json:"similar,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -752,6 +770,27 @@ func (x *ListRecoveriesResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListRecoveriesResponse) GetUnmatched() bool {
+	if x != nil {
+		return x.Unmatched
+	}
+	return false
+}
+
+func (x *ListRecoveriesResponse) GetRelated() []*Recovery {
+	if x != nil {
+		return x.Related
+	}
+	return nil
+}
+
+func (x *ListRecoveriesResponse) GetSimilar() []*Recovery {
+	if x != nil {
+		return x.Similar
+	}
+	return nil
 }
 
 // Names the recovery that was dealt with.
@@ -859,17 +898,23 @@ const file_tfwho_v1_run_service_proto_rawDesc = "" +
 	"\x05state\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x05state\"]\n" +
 	"\x10ListRunsResponse\x12!\n" +
 	"\x04runs\x18\x01 \x03(\v2\r.tfwho.v1.RunR\x04runs\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x82\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb3\x01\n" +
 	"\x15ListRecoveriesRequest\x12$\n" +
 	"\tpage_size\x18\x01 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpageSize\x12'\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80 R\tpageToken\x12\x1a\n" +
-	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\"t\n" +
+	"\x03ref\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\x03ref\x12/\n" +
+	"\n" +
+	"workspaces\x18\x04 \x03(\tB\x0f\xbaH\f\x92\x01\t\x10\b\"\x05r\x03(\x80\x10R\n" +
+	"workspaces\"\xee\x01\n" +
 	"\x16ListRecoveriesResponse\x122\n" +
 	"\n" +
 	"recoveries\x18\x01 \x03(\v2\x12.tfwho.v1.RecoveryR\n" +
 	"recoveries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"`\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1c\n" +
+	"\tunmatched\x18\x03 \x01(\bR\tunmatched\x12,\n" +
+	"\arelated\x18\x04 \x03(\v2\x12.tfwho.v1.RecoveryR\arelated\x12,\n" +
+	"\asimilar\x18\x05 \x03(\v2\x12.tfwho.v1.RecoveryR\asimilar\"`\n" +
 	"\x1aAcknowledgeRecoveryRequest\x12 \n" +
 	"\x05state\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\x10R\x05state\x12 \n" +
@@ -929,19 +974,21 @@ var file_tfwho_v1_run_service_proto_depIdxs = []int32{
 	16, // 10: tfwho.v1.Outlook.unwatched_kinds:type_name -> tfwho.v1.LockKind
 	17, // 11: tfwho.v1.ListRunsResponse.runs:type_name -> tfwho.v1.Run
 	15, // 12: tfwho.v1.ListRecoveriesResponse.recoveries:type_name -> tfwho.v1.Recovery
-	0,  // 13: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
-	5,  // 14: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
-	7,  // 15: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
-	9,  // 16: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
-	1,  // 17: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
-	6,  // 18: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
-	8,  // 19: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
-	15, // 20: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
-	17, // [17:21] is the sub-list for method output_type
-	13, // [13:17] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	15, // 13: tfwho.v1.ListRecoveriesResponse.related:type_name -> tfwho.v1.Recovery
+	15, // 14: tfwho.v1.ListRecoveriesResponse.similar:type_name -> tfwho.v1.Recovery
+	0,  // 15: tfwho.v1.RunService.ReportRun:input_type -> tfwho.v1.ReportRunRequest
+	5,  // 16: tfwho.v1.RunService.ListRuns:input_type -> tfwho.v1.ListRunsRequest
+	7,  // 17: tfwho.v1.RunService.ListRecoveries:input_type -> tfwho.v1.ListRecoveriesRequest
+	9,  // 18: tfwho.v1.RunService.AcknowledgeRecovery:input_type -> tfwho.v1.AcknowledgeRecoveryRequest
+	1,  // 19: tfwho.v1.RunService.ReportRun:output_type -> tfwho.v1.ReportRunResponse
+	6,  // 20: tfwho.v1.RunService.ListRuns:output_type -> tfwho.v1.ListRunsResponse
+	8,  // 21: tfwho.v1.RunService.ListRecoveries:output_type -> tfwho.v1.ListRecoveriesResponse
+	15, // 22: tfwho.v1.RunService.AcknowledgeRecovery:output_type -> tfwho.v1.Recovery
+	19, // [19:23] is the sub-list for method output_type
+	15, // [15:19] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_run_service_proto_init() }

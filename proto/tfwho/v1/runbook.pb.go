@@ -407,7 +407,10 @@ type Match struct {
 	// The line of the output on which that error starts, from 1.
 	Line int32 `protobuf:"varint,7,opt,name=line,proto3" json:"line,omitempty"`
 	// Set if the error says that a lock was in the way.
-	Blocker       *Blocker `protobuf:"bytes,8,opt,name=blocker,proto3" json:"blocker,omitempty"`
+	Blocker *Blocker `protobuf:"bytes,8,opt,name=blocker,proto3" json:"blocker,omitempty"`
+	// The entry to show in place of the written one, if parts of that would be bad
+	// advice about this lock.
+	ShownEntry    *Entry `protobuf:"bytes,9,opt,name=shown_entry,json=shownEntry,proto3" json:"shown_entry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -498,13 +501,24 @@ func (x *Match) GetBlocker() *Blocker {
 	return nil
 }
 
+func (x *Match) GetShownEntry() *Entry {
+	if x != nil {
+		return x.ShownEntry
+	}
+	return nil
+}
+
 // What an error gives away about the lock in its way, apart from Lock Info.
 type Blocker struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its kind, on the backends whose errors can lack the holder's ID.
 	Kind LockKind `protobuf:"varint,1,opt,name=kind,proto3,enum=tfwho.v1.LockKind" json:"kind,omitempty"`
 	// Its workspace, on PostgreSQL.
-	Workspace     string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	Workspace string `protobuf:"bytes,2,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// It is PostgreSQL's lock for creating a state, which can be any in the database.
+	Creation bool `protobuf:"varint,3,opt,name=creation,proto3" json:"creation,omitempty"`
+	// It is known to be where the daemon does not watch.
+	Unwatched     bool `protobuf:"varint,4,opt,name=unwatched,proto3" json:"unwatched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -551,6 +565,20 @@ func (x *Blocker) GetWorkspace() string {
 		return x.Workspace
 	}
 	return ""
+}
+
+func (x *Blocker) GetCreation() bool {
+	if x != nil {
+		return x.Creation
+	}
+	return false
+}
+
+func (x *Blocker) GetUnwatched() bool {
+	if x != nil {
+		return x.Unwatched
+	}
+	return false
 }
 
 // A team entry as one change left it.
@@ -750,7 +778,7 @@ const file_tfwho_v1_runbook_proto_rawDesc = "" +
 	"\vupdate_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x1b\n" +
 	"\thit_count\x18\x14 \x01(\x05R\bhitCount\x125\n" +
-	"\bhit_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\ahitTime\"\xf7\x01\n" +
+	"\bhit_time\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\ahitTime\"\xa9\x02\n" +
 	"\x05Match\x12%\n" +
 	"\x05entry\x18\x01 \x01(\v2\x0f.tfwho.v1.EntryR\x05entry\x12\"\n" +
 	"\x04lock\x18\x02 \x01(\v2\x0e.tfwho.v1.LockR\x04lock\x12\x1c\n" +
@@ -759,10 +787,14 @@ const file_tfwho_v1_runbook_proto_rawDesc = "" +
 	"\aremarks\x18\x05 \x03(\tR\aremarks\x12\x18\n" +
 	"\aexcerpt\x18\x06 \x01(\tR\aexcerpt\x12\x12\n" +
 	"\x04line\x18\a \x01(\x05R\x04line\x12+\n" +
-	"\ablocker\x18\b \x01(\v2\x11.tfwho.v1.BlockerR\ablocker\"O\n" +
+	"\ablocker\x18\b \x01(\v2\x11.tfwho.v1.BlockerR\ablocker\x120\n" +
+	"\vshown_entry\x18\t \x01(\v2\x0f.tfwho.v1.EntryR\n" +
+	"shownEntry\"\x89\x01\n" +
 	"\aBlocker\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.tfwho.v1.LockKindR\x04kind\x12\x1c\n" +
-	"\tworkspace\x18\x02 \x01(\tR\tworkspace\"P\n" +
+	"\tworkspace\x18\x02 \x01(\tR\tworkspace\x12\x1a\n" +
+	"\bcreation\x18\x03 \x01(\bR\bcreation\x12\x1c\n" +
+	"\tunwatched\x18\x04 \x01(\bR\tunwatched\"P\n" +
 	"\rEntryRevision\x12%\n" +
 	"\x05entry\x18\x01 \x01(\v2\x0f.tfwho.v1.EntryR\x05entry\x12\x18\n" +
 	"\adeleted\x18\x02 \x01(\bR\adeleted\"Q\n" +
@@ -823,14 +855,15 @@ var file_tfwho_v1_runbook_proto_depIdxs = []int32{
 	2,  // 4: tfwho.v1.Match.entry:type_name -> tfwho.v1.Entry
 	9,  // 5: tfwho.v1.Match.lock:type_name -> tfwho.v1.Lock
 	4,  // 6: tfwho.v1.Match.blocker:type_name -> tfwho.v1.Blocker
-	10, // 7: tfwho.v1.Blocker.kind:type_name -> tfwho.v1.LockKind
-	2,  // 8: tfwho.v1.EntryRevision.entry:type_name -> tfwho.v1.Entry
-	7,  // 9: tfwho.v1.Snippet.parts:type_name -> tfwho.v1.SnippetPart
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	2,  // 7: tfwho.v1.Match.shown_entry:type_name -> tfwho.v1.Entry
+	10, // 8: tfwho.v1.Blocker.kind:type_name -> tfwho.v1.LockKind
+	2,  // 9: tfwho.v1.EntryRevision.entry:type_name -> tfwho.v1.Entry
+	7,  // 10: tfwho.v1.Snippet.parts:type_name -> tfwho.v1.SnippetPart
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_tfwho_v1_runbook_proto_init() }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/tfwho/tfwho/internal/plain"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 )
@@ -15,10 +17,45 @@ var removesLock = sync.OnceValue(func() *regexp.Regexp {
 		`\b(break|clear|del|destroy|drop|force|kill|pkill|patch|release|remov|rm\b)`)
 })
 
-// Fix returns the match's fix. An entry is written for no lock in particular, so
+// Advise sets the match's fix, and the entry to show, by what is known of its lock.
+func Advise(match *pb.Match) {
+	match.Fix, match.ShownEntry = fix(match), shownEntry(match)
+}
+
+// shownEntry returns the entry without the parts that the fix would be held back
+// for, or nil if it has none. A team can put a command in any field.
+func shownEntry(match *pb.Match) *pb.Entry {
+	if match.GetBlocker() == nil {
+		return nil
+	}
+	shown := proto.CloneOf(match.GetEntry())
+	guarded := shown.GetOrigin() != pb.Origin_ORIGIN_BUILT_IN && !hasEnded(match.GetLock())
+	for _, field := range []*string{&shown.PairRemark, &shown.Read, &shown.Cause, &shown.Fix, &shown.WorseMove, &shown.Detection, &shown.Responder, &shown.Prevention, &shown.Notes} {
+		if guarded && removesLock().MatchString(*field) {
+			*field = "Left out, since it may speak of removing the lock."
+		} else if needsDaemon(match, *field) {
+			*field = ""
+		}
+	}
+	if proto.Equal(shown, match.GetEntry()) {
+		return nil
+	}
+	return shown
+}
+
+// needsDaemon reports whether text offers tfwho's commands for a lock that they cannot reach.
+func needsDaemon(match *pb.Match, text string) bool {
+	return match.GetBlocker().GetUnwatched() && strings.Contains(text, "tfwho ")
+}
+
+// unwatchedFix is short enough for a wrapped run to print whole.
+const unwatchedFix = "There is no verdict on that lock, and its run may be alive. To wait for it, add `-lock-timeout=10m`. " +
+	"Remove it only once its holder says that the run is over, then plan before you apply."
+
+// fix returns the match's fix. An entry is written for no lock in particular, so
 // the verdict on this one comes first, and a fix that would remove the lock is
 // given only once its run is known to have ended.
-func Fix(match *pb.Match) string {
+func fix(match *pb.Match) string {
 	entry, lock, own := match.GetEntry(), match.GetLock(), fillIn(match)
 	builtIn := entry.GetOrigin() == pb.Origin_ORIGIN_BUILT_IN
 	switch {
@@ -26,6 +63,10 @@ func Fix(match *pb.Match) string {
 		return "Remove no lock before you have read its verdict in `tfwho locks`: its run may be alive.\n\n" + own
 	case match.GetBlocker() == nil:
 		return own
+	case match.GetBlocker().GetUnwatched() && (builtIn || needsDaemon(match, own) || removesLock().MatchString(entry.GetFix())):
+		return unwatchedFix
+	case match.GetBlocker().GetUnwatched():
+		return unwatchedFix + "\n\nThe team's entry says:\n\n" + own
 	case builtIn && lock.GetVerdict() == pb.Verdict_VERDICT_UNSPECIFIED && lock.GetEnd() == nil:
 		// It goes through the verdicts itself, and releases only by way of tfwho.
 		return own

@@ -67,6 +67,7 @@ func readBlocker(lines []string, squashed string) *pb.Blocker {
 	if found := lockPatterns().workspace.FindStringSubmatch(strings.Join(lines, "\n")); found != nil && blocker.GetKind() == pb.LockKind_LOCK_KIND_POSTGRES {
 		blocker.Workspace = found[1]
 	}
+	blocker.Creation = strings.Contains(squashed, "alreadylockedforworkspacecreation")
 	return blocker
 }
 

@@ -115,7 +115,7 @@ func (m *Matcher) Match(text string) []*pb.Match {
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.rank, b.rank) })
 	matches := make([]*pb.Match, len(found))
 	for i, f := range found {
-		f.match.Fix = Fix(f.match)
+		Advise(f.match)
 		matches[i] = f.match
 	}
 	return matches

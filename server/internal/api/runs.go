@@ -92,7 +92,11 @@ func (s runService) ListRecoveries(_ context.Context, request *pb.ListRecoveries
 	if err != nil {
 		return nil, err
 	}
-	recoveries, next := paging.TakeByKey(page, s.monitor.Recoveries(request.GetRef()))
+	all := s.monitor.Recoveries(request.GetRef())
+	if len(all) == 0 {
+		return s.monitor.NoRecoveries(request), nil
+	}
+	recoveries, next := paging.TakeByKey(page, all)
 	return &pb.ListRecoveriesResponse{Recoveries: recoveries, NextPageToken: next}, nil
 }
 

@@ -88,8 +88,16 @@ type Lock struct {
 	Unreleasable string `json:"unreleasable,omitempty"`
 	// Remark is a sentence on what else the backend knows of the holder.
 	Remark string `json:"remark,omitempty"`
+	// Creation is set if it is a lock for creating a state, and blocks others too.
+	Creation Creation `json:"creation,omitzero"`
 	// Place is its backend's. The daemon fills it in.
 	Place string `json:"place,omitempty"`
+}
+
+// Creation says whose runs a lock blocks: one engine's, on the states whose addresses start so.
+type Creation struct {
+	StatePrefix string    `json:"statePrefix"`
+	Engine      pb.Engine `json:"engine"`
 }
 
 // Slot is where one lock of a state can be.

@@ -168,7 +168,7 @@ func (t *Tracker) refresh(l, seen *lock) {
 		t.changed()
 	}
 	unchanged := func(a, b backend.Lock) bool {
-		return samePart(a, b) && a.Connected == b.Connected && a.Unreleasable == b.Unreleasable
+		return samePart(a, b) && a.Connected == b.Connected && a.Creation == b.Creation && a.Unreleasable == b.Unreleasable
 	}
 	if !slices.EqualFunc(l.parts, seen.parts, unchanged) {
 		l.setParts(seen.parts)

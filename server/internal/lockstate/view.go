@@ -63,6 +63,9 @@ func (t *Tracker) view(l *lock, finding verdict.Finding, now time.Time) *pb.Lock
 		LaterRequests: l.laterRequests, ClosedRequests: l.closedRequests,
 	}
 	view.Unreleasable, view.Evidence = t.unreleasable(l), append(view.Evidence, t.holdWarnings(l)...)
+	if creation := l.parts[0].Creation; creation.StatePrefix != "" {
+		view.Creation = &pb.Creation{StatePrefix: creation.StatePrefix, Engine: creation.Engine}
+	}
 	view.Who, view.Operation = t.whoAndOperation(l)
 	if view.Owner = t.owner(l); view.Owner == "" && finding.Look != nil {
 		view.Owner = finding.Look.Person

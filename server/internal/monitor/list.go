@@ -87,7 +87,7 @@ func (m *Monitor) search(viewer auth.Person, q query) Listing {
 		matching = slices.DeleteFunc(matching, func(held *HeldLock) bool { return len(others) > 0 && held.onlyIn(others) })
 	}
 	if q.ref != "" {
-		rest.Resolution = &pb.Resolution{State: q.state, Partial: partial}
+		rest.Resolution = &pb.Resolution{State: q.state, Partial: partial, Blocking: m.blocking(q.state, &viewer)}
 		if len(matching) == 0 {
 			m.suggest(q, viewer, rest.Resolution)
 		}
@@ -115,6 +115,11 @@ func (m *Monitor) refreshRef(ctx context.Context, q query) (read bool, failed fa
 		} else if !q.ref.IsName() {
 			// A lock that is newer than the last poll may be the one that is meant.
 			m.allPollers().PollSoon(ctx)
+		}
+	}
+	if len(addresses) > 0 {
+		for _, lock := range m.blocking(q.state, nil) {
+			addresses = append(addresses, lock.GetState())
 		}
 	}
 	read, failed = len(addresses) > 0, failures{}

@@ -86,6 +86,7 @@ func (m *Monitor) suggest(q query, viewer auth.Person, found *pb.Resolution) {
 		switch address := h.state.address; {
 		case address == q.state:
 			// It is in another store than the caller's.
+		case slices.ContainsFunc(found.GetBlocking(), func(lock *pb.Lock) bool { return lock.GetName() == h.Name }):
 		case workspaces.Have(address), slices.ContainsFunc(found.Gone, func(gone *pb.Lock) bool { return gone.GetState() == address }):
 			related = append(related, h)
 		case !q.isRoot() && len(similar) < maxSuggested && q.ref.Resembles(address):

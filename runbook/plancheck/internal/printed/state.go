@@ -91,3 +91,31 @@ func (t *Text) addresses(test func(*plan.Change) bool) (found []string) {
 func (l *level) altersHidden() bool {
 	return l.mark != "" && (l.was.Sensitive || l.will.Sensitive) || slices.ContainsFunc(l.inner, (*level).altersHidden)
 }
+
+// Creates returns the objects that the plan creates, and does not say have vanished.
+func (t *Text) Creates() []string {
+	vanished := t.Vanished()
+	return t.addresses(func(c *plan.Change) bool { return c.Action == plan.Create && !vanished[c.Address.String()] })
+}
+
+// ShowsState reports whether the plan has an object that must be in a state.
+func (t *Text) ShowsState() bool {
+	return len(t.Drift) > 0 || len(t.bodies) > 0 || t.has(plan.Delete)
+}
+
+// AddVanished is for a text without the lines that say what was refreshed. An
+// object that is in the state and must be created was found gone.
+func (t *Text) AddVanished(objects map[string]statefile.Object) {
+	explained := t.Vanished()
+	for _, change := range t.Changes {
+		if change.Previous != nil {
+			explained[change.Previous.String()] = true
+		}
+	}
+	for _, change := range t.Changes {
+		address := change.Address.String()
+		if _, stored := objects[address]; stored && change.Action == plan.Create && !explained[address] {
+			t.Drift = append(t.Drift, &plan.Change{Address: change.Address, Action: plan.Delete})
+		}
+	}
+}

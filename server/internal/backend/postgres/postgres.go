@@ -119,7 +119,7 @@ func (d *Database) Read(ctx context.Context, state string) (backend.Lock, error)
 	return backend.Lock{
 		State: state, Kind: d.Kind(), Version: holder.version(), Taken: holder.Start.Time.UTC(),
 		Unreadable: "PostgreSQL stores none, and the Lock Info that a blocked run prints describes that run itself",
-		RunID:      holder.runID(), Remark: holder.remark(), Connected: true,
+		RunID:      holder.runID(), Remark: holder.remark(), Connected: true, Creation: holder.creation(d.address, d.schemaOf(state)),
 		// An engine moves on from the lock for creating a state to that state's own.
 		Retakable: true,
 	}, nil

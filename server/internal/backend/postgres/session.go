@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/tfwho/tfwho/internal/redact"
+	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
 )
 
@@ -88,6 +89,17 @@ func (s session) remark() string {
 		return remark + ". It is creating this state, which blocks every OpenTofu run in the schema."
 	}
 	return remark + "."
+}
+
+// creation says whose runs the session blocks, if it is creating a state in schema.
+func (s session) creation(database, schema string) backend.Creation {
+	switch {
+	case s.Key == terraformCreationKey:
+		return backend.Creation{StatePrefix: database, Engine: pb.Engine_ENGINE_TERRAFORM}
+	case s.Key < 0:
+		return backend.Creation{StatePrefix: database + schema + "/", Engine: pb.Engine_ENGINE_TOFU}
+	}
+	return backend.Creation{}
 }
 
 // creates reports whether the session holds the lock for creating a state in schema.

@@ -150,7 +150,7 @@ function ownClosedRequest(lock, now) {
 
 function noMatch(ref, answer, { locks }) {
   const gone = answer?.resolution?.gone ?? [];
-  const named = [answer?.locks, answer?.resolution?.related].flat().map((lock) => lock?.name);
+  const named = [answer?.locks, answer?.resolution?.related, answer?.resolution?.blocking].flat().map((lock) => lock?.name);
   const near = locks.filter((lock) => named.includes(lock.name) || gone.some(({ state }) => state === lock.state));
   const link = (lock) => h("a", { href: lockLink(lock.name) }, lock.state);
   return empty("Nothing matches",

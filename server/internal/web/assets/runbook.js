@@ -96,11 +96,11 @@ function verdictOn(lock) {
     : [h("p", badge(lock.verdict), " ", link), h("p.reasons", lock.evidence.join(" "))]);
 }
 
-function match({ entry, lock, fix, remarks, addresses, line }) {
+function match({ entry, shownEntry, lock, fix, remarks, addresses, line }) {
   return h("article.card.padded.stack",
     h("h2", h("a", { href: entryLink(entry.id) }, inline(entry.message)), line > 0 && h("span.hint", ` line ${line}`)),
     lock?.name && verdictOn(lock),
     remarks.map((remark) => h("p", inline(remark))),
     addresses.length > 0 && h("p", addresses.map((address) => h("code.line", address))),
-    entryBody({ ...entry, fix }));
+    entryBody({ ...(shownEntry ?? entry), fix }));
 }
