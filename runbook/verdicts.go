@@ -50,6 +50,9 @@ func findByID(m *pb.Match, here string, list func(string) *pb.ListLocksResponse)
 		func(lock *pb.Lock) bool { return !strings.EqualFold(lock.GetId(), id) })
 	var successors []*pb.Lock
 	switch {
+	case len(known) == 1 && known[0].GetEnd() != nil && len(list(known[0].GetState()).GetUnwatchedLocks()) > 0:
+		// Only the part that the daemon watches is known to have gone.
+		m.Blocker.Unwatched = true
 	case len(known) == 1:
 		m.Lock, successors = known[0], answer.GetResolution().GetRelated()
 	case len(known) == 0 && strings.HasPrefix(here, "s3://") && here == "s3://"+path, len(known) == 0 && strings.HasPrefix(path, "gs://"):
