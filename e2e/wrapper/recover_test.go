@@ -19,6 +19,7 @@ const warning = "ended without saving"
 func TestRecoveringAKilledApply(t *testing.T) {
 	onEachEngine(t, slow, func(t *testing.T, s *fixture) {
 		run := s.midApply()
+		run.Await("Provisioning with")
 		created := regexp.MustCompile(`\[id=([\w-]+)\]`).FindStringSubmatch(run.Output())[1]
 		run.SignalGroup(syscall.SIGKILL)
 		lockID := s.ana.AwaitVerdict(s.state, dead).GetId()
