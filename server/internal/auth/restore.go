@@ -28,18 +28,13 @@ func TrustAccess(restored *store.Tx, adminToken string) (known bool, _ error) {
 }
 
 // SuspendAccess takes away all that lets anyone in to a restored backup, for when
-// nothing says what was revoked since. It returns what an admin may give back:
-// the role of each stored person, and the accounts and Who patterns of each
-// whose role is not the store's to take.
+// nothing says what was revoked since. It returns what an admin may give back.
 func SuspendAccess(restored *store.Tx) (taken []Person, _ error) {
 	people, err := peopleTable.All(restored)
 	now := time.Now()
 	for _, name := range slices.Sorted(maps.Keys(people)) {
 		person := people[name]
-		if person.Role != pb.Role_ROLE_UNSPECIFIED && (person.RoleEnds.IsZero() || person.Restored) {
-			taken = append(taken, Person{Name: name, Role: person.Role})
-			person.RoleEnds, person.Restored = now, true
-		} else if lost := person.suspendAccounts(now); lost.Slack != "" || lost.Email != "" || len(lost.Who) > 0 {
+		if lost := person.suspend(now); lost.Role != pb.Role_ROLE_UNSPECIFIED || lost.Slack != "" || lost.Email != "" || len(lost.Who) > 0 {
 			lost.Name = name
 			taken = append(taken, lost)
 		}
@@ -49,16 +44,21 @@ func SuspendAccess(restored *store.Tx) (taken []Person, _ error) {
 		restored.Append(restoreEvent("Every token and every stored role was ended.")))
 }
 
-// suspendAccounts is for a person whose role comes from the configuration, or comes
-// back with their next sign-in. It returns what it took from them.
-func (p *Person) suspendAccounts(now time.Time) (lost Person) {
+// suspend returns what it took from the person. Their accounts and patterns go
+// with their role, which the configuration or a sign-in can give back unseen.
+func (p *Person) suspend(now time.Time) (lost Person) {
 	lost.Slack, p.Slack = p.Slack, ""
 	if !slices.Equal(p.Who, []string{p.Name + "@*"}) {
 		lost.Who, p.Who = p.Who, nil
 	}
-	if p.Role == pb.Role_ROLE_UNSPECIFIED {
+	switch {
+	case p.Role == pb.Role_ROLE_UNSPECIFIED:
 		lost.Email, p.Email = p.Email, ""
-	} else if !p.roleEnded(now) {
+	case p.RoleEnds.IsZero() || p.Restored:
+		lost.Role, lost.Email, p.Email = p.Role, p.Email, ""
+		p.RoleEnds, p.Restored = now, true
+	case !p.roleEnded(now):
+		// A group's role comes back with the next sign-in, whose address this is.
 		p.RoleEnds = now
 	}
 	return lost

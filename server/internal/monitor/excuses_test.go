@@ -139,3 +139,14 @@ func TestATeamOfOneMustOverrideAnEngineThatMayOwnTheLock(t *testing.T) {
 		s.released(s.monitor.Unlock(s.t.Context(), s.admin, &pb.UnlockLockRequest{Name: lock.GetName(), Reason: "it is elsewhere", Override: true}))
 	})
 }
+
+func TestALookThatArrivesLateDoesNotClearAnOrphanedProvider(t *testing.T) {
+	play(t, standard, func(s *fixture) {
+		engine, provider := s.engine(7), s.engine(9, func(p *pb.EngineProcess) { p.OrphanedProvider = true })
+		s.lock(whoOf(s.ana), apply)
+		for _, seen := range []*pb.EngineProcess{provider, engine, provider} {
+			s.report(s.ana, s.lookAtLaptop(seen))
+		}
+		s.wantEvidence(pb.Verdict_VERDICT_UNKNOWN, "PID 9")
+	})
+}

@@ -196,7 +196,7 @@ func TestWhatExcusesARival(t *testing.T) {
 
 func TestAProcessThatAnEarlierLookLackedIsExcused(t *testing.T) {
 	play(t, standard, func(s *fixture) {
-		holder, next := s.engine(7), s.engine(8)
+		holder, next := s.engine(7), s.engine(8, func(p *pb.EngineProcess) { p.Key.Start = 1 })
 		provider := s.engine(9, func(p *pb.EngineProcess) { p.OrphanedProvider = true })
 		s.lock(whoOf(s.ana), apply)
 		// An untrusted look excuses nothing.

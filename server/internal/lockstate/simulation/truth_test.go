@@ -51,11 +51,11 @@ func isTrue(verdict pb.Verdict, lock *storedLock) bool {
 	switch holder := lock.holder; {
 	case holder.engineAlive():
 		return false
-	case verdict == pb.Verdict_VERDICT_ABANDONED:
-		// Only a run's own witness knows of a provisioner.
-		return !lock.unlocked && (!holder.leftovers || !holder.provider && !lock.bound)
+	case verdict == pb.Verdict_VERDICT_ABANDONED && lock.unlocked:
+		return false
 	default:
-		return !holder.leftovers || verdict == pb.Verdict_VERDICT_LINGERING
+		// A look lists no provisioner, so only the witness of the lock's own run knows of one.
+		return !holder.leftovers || verdict == pb.Verdict_VERDICT_LINGERING || !holder.provider && !lock.bound
 	}
 }
 

@@ -67,7 +67,11 @@ func (l Look) cameLater(rival Rival, later Look) bool {
 		return false
 	}
 	// A provider is not listed while its engine lives, and that may have been a rival.
-	return !slices.ContainsFunc(l.Rivals, func(earlier Rival) bool { return rival.Provider || earlier.PID == rival.PID })
+	// Looks can arrive out of order, so the engine may also be in the one that came second.
+	return !slices.ContainsFunc(l.Rivals, func(earlier Rival) bool {
+		mayBeItsEngine := earlier.Provider && rival.Start <= earlier.Start
+		return rival.Provider || mayBeItsEngine || earlier.PID == rival.PID
+	})
 }
 
 // recall adds to the look's rivals what an earlier look knew of the same processes. A process
