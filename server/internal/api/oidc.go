@@ -11,9 +11,6 @@ import (
 	"github.com/tfwho/tfwho/server/internal/auth/oidc"
 )
 
-// maxSignInSize bounds the only bodies that are read from a caller with no token.
-const maxSignInSize = 64 << 10
-
 // OIDC returns the sign-in service. Its routes go on mux directly, past the
 // check for a token that all others have.
 func OIDC(logins *oidc.Logins, jobs *oidc.Jobs, mux *http.ServeMux) Service {
@@ -25,7 +22,7 @@ func OIDC(logins *oidc.Logins, jobs *oidc.Jobs, mux *http.ServeMux) Service {
 			mux.HandleFunc("POST /v1/sign-in/", func(w http.ResponseWriter, r *http.Request) {
 				w.Header().Set("Cache-Control", "no-store")
 				w.Header().Set("X-Content-Type-Options", "nosniff")
-				http.MaxBytesHandler(gateway, maxSignInSize).ServeHTTP(w, r)
+				gateway.ServeHTTP(w, r)
 			})
 			return pb.RegisterSignInServiceHandler(ctx, gateway, conn)
 		},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/status"
@@ -28,6 +29,9 @@ func HTTP(routes http.Handler) http.Handler {
 		size := int64(usualSize)
 		if bulkRoutes[r.URL.Path] {
 			size = bulkSize
+		} else if strings.HasPrefix(r.URL.Path, "/v1/sign-in/") {
+			// These are the only bodies that are read from a caller with no token.
+			size = smallSize
 		}
 		key, shared := string(auth.From(r.Context()).Token), withToken
 		if key == "" {
