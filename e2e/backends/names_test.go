@@ -92,5 +92,5 @@ func TestAPostgresLockErrorIsExplainedWithItsVerdict(t *testing.T) {
 	run.Type("no\n")
 	run.Wait()
 	m.ana.AwaitLock(m.state, "gone", nil)
-	m.ana.Run("explain", log).Want(0, "That lock has gone")
+	m.ana.Run("explain", log).Want(0, "No watched database has such a lock now")
 }

@@ -117,6 +117,6 @@ func TestABackupRestoresWhatADamagedStoreLost(t *testing.T) {
 	s.Admin.Run("people").Want(0, "The role member ended")
 	ben = s.Person("ben", "member")
 	s.Admin.AwaitVerdict(stage.State("app"), pb.Verdict_VERDICT_UNKNOWN)
-	ben.Run("locks").Want(0, "ben asked", "before the backup")
+	ben.Run("locks").Want(0, "ben's request lapsed", "restored from a backup")
 	ben.Run("history").Want(0, "backup taken", "Restored a backup", "unlock requested")
 }

@@ -94,8 +94,8 @@ func TestWebhooksAreSignedAndCatchUpInOrder(t *testing.T) {
 		return true
 	})
 	w.StartDaemon()
-	hook.await("the release arrives", func() bool { return slices.Contains(hook.kinds, "released") })
-	if want := []string{"ping due", "unlock requested", "released"}; !slices.Equal(hook.kinds, want) {
+	hook.await("the last event arrives", func() bool { return slices.Contains(hook.kinds, "recovery needed") })
+	if want := []string{"ping due", "unlock requested", "released", "recovery needed"}; !slices.Equal(hook.kinds, want) {
 		t.Errorf("got %q, want %q", hook.kinds, want)
 	}
 }

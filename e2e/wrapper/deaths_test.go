@@ -48,6 +48,9 @@ func TestReleasingALingeringLockEndsItsProvider(t *testing.T) {
 	rig.NeedProviders(t)
 	s := newFixture(t, "terraform", slow+`resource "null_resource" "n" { depends_on = [terraform_data.slow] }`)
 	s.midApply()
+	rig.Eventually(t, "the provider has started", func() bool {
+		return len(s.ana.Processes(func(args []string) bool { return strings.Contains(args[0], "terraform-provider-null") })) > 0
+	})
 	kill(s.enginePID())
 	left := s.ana.AwaitVerdict(s.state, lingering).GetRun().GetStatus().GetLeftovers()
 	s.ana.Run("unlock", "--reason", "run died", "--yes").Want(0)

@@ -82,7 +82,7 @@ func (s *fixture) putLock(created time.Time) {
 
 func TestAKilledWaiterIsNotTheHolder(t *testing.T) {
 	onEachEngine(t, quick, func(_ *testing.T, s *fixture) {
-		s.putLock(time.Now())
+		s.S3.Put(s.t, s.key+".tflock", []byte(`{"ID": "earlier", "Who": "raj@x1", "Operation": "OperationTypeApply"}`))
 		waiter := s.ana.Start(s.engine, "apply", "-lock-timeout=5m")
 		waiter.Await("Acquiring state lock")
 		waiter.SignalGroup(syscall.SIGSTOP)

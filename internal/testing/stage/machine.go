@@ -2,7 +2,6 @@ package stage
 
 import (
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ func (p Person) Inside(setup string, namespaces ...string) Person {
 		namespaces = append(namespaces, "--map-current-user", "--keep-caps")
 	}
 	p.launcher = slices.Concat([]string{rig.Program(p.t, "unshare")}, namespaces, []string{"sh", "-c", setup + ` && exec "$@"`, "sh"})
-	if exec.Command(p.launcher[0], append(p.launcher[1:], "true")...).Run() != nil {
+	if p.Bare("true").Run() != nil {
 		rig.Missing(p.t, "the right to run unshare "+strings.Join(namespaces, " "))
 	}
 	return p
