@@ -23,6 +23,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
@@ -151,7 +152,7 @@ func (c *Container) Read(ctx context.Context, state string) (backend.Lock, error
 	if err != nil || lock.Unreadable == "" {
 		return lock, err
 	}
-	if !backend.Pause(ctx, settleTime) {
+	if !wait.For(ctx, settleTime, nil) {
 		return backend.Lock{}, fmt.Errorf("reading the lock on %s: %w", state, ctx.Err())
 	}
 	return c.look(ctx, state)

@@ -16,6 +16,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
@@ -170,7 +171,7 @@ func (t *Tree) find(ctx context.Context, state string) (found stored, err error)
 // Read implements backend.Backend.
 func (t *Tree) Read(ctx context.Context, state string) (backend.Lock, error) {
 	found, err := t.find(ctx, state)
-	if err == nil && found.Unreadable != "" && backend.Pause(ctx, infoDelay) {
+	if err == nil && found.Unreadable != "" && wait.For(ctx, infoDelay, nil) {
 		found, err = t.find(ctx, state)
 	}
 	return found.Lock, err
@@ -242,7 +243,7 @@ func (t *Tree) Notify(ctx context.Context, changed func()) error {
 		if latest != index {
 			changed()
 		}
-		if index = latest; !backend.Pause(ctx, notifyGap) {
+		if index = latest; !wait.For(ctx, notifyGap, nil) {
 			return ctx.Err()
 		}
 	}

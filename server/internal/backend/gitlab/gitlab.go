@@ -21,6 +21,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 // tick is the precision of the time that GitLab lists for a lock.
@@ -136,7 +137,7 @@ func (g *Group) States(ctx context.Context) (states []string, _ error) {
 func (g *Group) Read(ctx context.Context, state string) (backend.Lock, error) {
 	lock, err := g.find(ctx, state)
 	for err == nil && !g.isSettled(lock) {
-		if !backend.Pause(ctx, tick) {
+		if !wait.For(ctx, tick, nil) {
 			return backend.Lock{}, ctx.Err()
 		}
 		first := lock.Version

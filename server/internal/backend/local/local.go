@@ -17,6 +17,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
@@ -103,7 +104,7 @@ func (r *Root) Read(ctx context.Context, state string) (backend.Lock, error) {
 		return backend.Lock{}, fmt.Errorf("%s is not a state of %s", state, r.Name())
 	}
 	lock, err := r.find(file)
-	if err == nil && lock.Unreadable != "" && backend.Pause(ctx, infoDelay) {
+	if err == nil && lock.Unreadable != "" && wait.For(ctx, infoDelay, nil) {
 		return r.find(file)
 	}
 	return lock, err

@@ -19,6 +19,7 @@ import (
 	"github.com/tfwho/tfwho/internal/stateaddr"
 	pb "github.com/tfwho/tfwho/proto/tfwho/v1"
 	"github.com/tfwho/tfwho/server/internal/backend"
+	"github.com/tfwho/tfwho/server/internal/wait"
 )
 
 const (
@@ -155,7 +156,7 @@ func (d *Database) Release(ctx context.Context, seen backend.Lock) error {
 		if err != nil {
 			return err
 		}
-		if !backend.Pause(ctx, exitPoll) {
+		if !wait.For(ctx, exitPoll, nil) {
 			return fmt.Errorf("the session that holds %s has not ended: %w", seen.State, ctx.Err())
 		}
 	}
