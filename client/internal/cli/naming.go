@@ -67,9 +67,9 @@ func nameOrHere(args []string) (naming, error) {
 
 // listLocks returns the locks that a name stands for, with what a look at this machine says of them.
 func (s *session) listLocks(ctx context.Context, name naming) (*pb.ListLocksResponse, error) {
-	if here, err := nameOrHere(nil); name.ref == "" && err == nil {
+	if here := name.root; name.ref == "" && here != nil {
 		// Asking for this folder's state has it read now, so that a lock made since the last poll is in the list.
-		_, _ = s.locks().ListLocks(ctx, &pb.ListLocksRequest{Ref: here.ref, Root: here.root, Stores: here.stores})
+		_, _ = s.locks().ListLocks(ctx, &pb.ListLocksRequest{Ref: here.GetState(), Root: here, Stores: here.GetStores()})
 	}
 	list, err := listAll(ctx, s.locks().ListLocks, &pb.ListLocksRequest{Ref: name.ref, Root: name.root, Stores: name.stores})
 	if err == nil && name.word != "" {
